@@ -1,0 +1,46 @@
+package textfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Replace writes data to path atomically and durably. A file that exists keeps
+// its mode and owner, and a symbolic link is written through. A new file gets
+// mode and, under sudo, the owner of its directory, so Caddy can still read it.
+func Replace(path string, data []byte, mode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir := filepath.Dir(path)
+	like, err := os.Stat(path)
+	if err == nil {
+		mode = like.Mode().Perm()
+	} else if like, err = os.Stat(dir); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(mode), ownLike(f, like), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return syncDir(dir)
+}
+
+// Adopt gives a file or directory that was just made under sudo the owner of
+// the directory that holds it.
+func Adopt(f *os.File) error {
+	like, err := os.Stat(filepath.Dir(f.Name()))
+	if err != nil {
+		return err
+	}
+	return ownLike(f, like)
+}

@@ -1,0 +1,118 @@
+package wire
+
+import (
+	"encoding/hex"
+	"math"
+	"slices"
+)
+
+// KeyStateType is the typ of a delegation record.
+const KeyStateType = "muretai/keystate/1"
+
+// MaxKeyState bounds the bytes of a delegation record, which a door stores for
+// good. It leaves room for some 250 revoked keys.
+const MaxKeyState = 16 << 10
+
+// KeyState is what a door needs of a verified delegation record. Stored, it is
+// that visitor's pin.
+type KeyState struct {
+	Epoch      int64    `json:"epoch"`
+	OpDID      string   `json:"op,omitempty"`
+	RevokedOps []string `json:"revoked,omitempty"`
+}
+
+// KeyStatePayload is what the root signs.
+func KeyStatePayload(record map[string]Value) ([]byte, error) {
+	names := []string{
+		"encNextHash", "encPub", "epoch", "guardiansHash", "notAfter", "notBefore", "opDid",
+		"opNextHash", "revokedOps", "rootDid", "rootKey", "rootNextHash", "ts", "typ",
+	}
+	if _, present := record["encPubPqHash"]; present {
+		names = append(names, "encPubPqHash")
+	}
+	return canonicalSubset(record, names...)
+}
+
+// VerifyKeyState returns the record if root signed it and it holds at the time
+// at. An invalid record counts as absent, so the result is then nil.
+func VerifyKeyState(record Value, root string, at int64) *KeyState {
+	if record.IsNull() || len(record) > MaxKeyState {
+		return nil
+	}
+	members, ok := record.Members()
+	key, err := ParseDID(root)
+	if !ok || err != nil || !members["typ"].Is(KeyStateType) || !members["rootDid"].Is(root) ||
+		!members["rootKey"].Is(hex.EncodeToString(key.Bytes)) {
+		return nil
+	}
+	epoch, ok := members["epoch"].Whole()
+	if !ok || epoch < 0 || epoch > math.MaxInt32 {
+		return nil
+	}
+	notBefore, beforeOK := numberOr(members["notBefore"], 0)
+	notAfter, afterOK := numberOr(members["notAfter"], math.Inf(1))
+	if !beforeOK || !afterOK || float64(at) < notBefore || float64(at) > notAfter {
+		return nil
+	}
+	op, ok := members["opDid"].Text()
+	if !ok && !members["opDid"].IsNull() {
+		return nil
+	}
+	payload, err := KeyStatePayload(members)
+	if sig, _ := members["sig"].Text(); err != nil || !Verify(root, payload, sig) {
+		return nil
+	}
+	state := &KeyState{Epoch: epoch, OpDID: op}
+	revoked, _ := members["revokedOps"].Elements()
+	for _, element := range revoked {
+		if did, ok := element.Text(); ok {
+			state.RevokedOps = append(state.RevokedOps, did)
+		}
+	}
+	return state
+}
+
+func numberOr(v Value, fallback float64) (float64, bool) {
+	if v.IsNull() {
+		return fallback, true
+	}
+	return v.Number()
+}
+
+// Signer names the one key that may sign for root, given the record that came
+// with the message and the door's pin, either of which may be nil. newPin is the
+// record if it should replace the pin once that key's signature is admitted.
+// ok is false when the record is older than the pin.
+func Signer(root string, record, pin *KeyState) (signer string, newPin *KeyState, ok bool) {
+	if record != nil && pin != nil && record.Epoch < pin.Epoch {
+		return "", nil, false
+	}
+	current := pin
+	if record != nil && (pin == nil || record.Epoch > pin.Epoch) {
+		current = record
+	}
+	signer = current.ownKey(root)
+	switch {
+	case pin.revokes(signer):
+		if signer = pin.ownKey(root); pin.revokes(signer) {
+			signer = root
+		}
+	case current.revokes(signer):
+		signer = root
+	}
+	if current != pin && signer == current.ownKey(root) {
+		newPin = current
+	}
+	return signer, newPin, true
+}
+
+func (s *KeyState) ownKey(root string) string {
+	if s == nil || s.OpDID == "" {
+		return root
+	}
+	return s.OpDID
+}
+
+func (s *KeyState) revokes(did string) bool {
+	return s != nil && slices.Contains(s.RevokedOps, did)
+}
