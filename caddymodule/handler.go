@@ -1,1 +1,172 @@
+// Package caddymodule is the agent_entry directive: it puts a door in front of
+// a site that Caddy serves.
 package caddymodule
+
+import (
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"go.uber.org/zap"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/door"
+)
+
+func init() {
+	caddy.RegisterModule(new(Handler))
+}
+
+// Handler lets signed AI agents talk to a site. It publishes a signed agent
+// card, verifies each visitor's message, holds it to rate lanes, forwards it to
+// the site's responder and signs the answer. Other requests pass through.
+//
+// Text options take global placeholders such as {env.X} and {file.X}, which are
+// read when the configuration loads.
+type Handler struct {
+	// The door's public URL. Its path, if any, is where the door is mounted. Required.
+	URL string `json:"url,omitempty"`
+
+	// The site's name on the card. Required.
+	Name string `json:"name,omitempty"`
+
+	// What the site does, for an agent that is deciding whether to knock.
+	Description string `json:"description,omitempty"`
+
+	// The card's version. Default: 1.0.0
+	Version string `json:"version,omitempty"`
+
+	// A file with the door's Ed25519 key: a hex seed, PKCS#8 or OpenSSH.
+	// Default: one key for each URL, made on first start and kept in Caddy's storage.
+	KeyFile string `json:"key_file,omitempty"`
+
+	// A JSON array of A2A skills, read again within 2 seconds of a change.
+	// Default: skills.json in the trace directory, if there is one.
+	SkillsFile string `json:"skills_file,omitempty"`
+
+	// The site's own order of its ways in, such as
+	// [{"kind": "page", "when": "person"}, "card"].
+	Prefer []card.Preference `json:"prefer,omitempty"`
+
+	// At most five hosts that vouch for this door.
+	Domains []string `json:"domains,omitempty"`
+
+	// The URL of a page that explains the door to agents.
+	HowTo string `json:"how_to,omitempty"`
+
+	// Whether a door on a path also serves its card at the origin's root. Default: true
+	RootCard *bool `json:"root_card,omitempty"`
+
+	// Whether the site's GET and HEAD responses link to the card. Default: true
+	Signpost *bool `json:"signpost,omitempty"`
+
+	// Who answers the knocks. Required.
+	Responder *Responder `json:"responder,omitempty"`
+
+	// How many knocks are answered in any 60 seconds.
+	Rate *Rate `json:"rate,omitempty"`
+
+	// Where used message ids and accounts are kept.
+	Store *Store `json:"store,omitempty"`
+
+	// Where knocks are recorded for distillctl. Default: nowhere
+	Trace *Trace `json:"trace,omitempty"`
+
+	ctx    caddy.Context
+	logger *zap.Logger
+	plan   plan
+
+	// standby has a throwaway key. It proves the options under caddy validate,
+	// and passes the site's requests until the real door is open.
+	standby *door.Door
+	open    atomic.Pointer[door.Door]
+	opened  chan struct{}
+	undo    []func() error // releases what start took, and only that
+}
+
+// CaddyModule returns the Caddy module information.
+func (*Handler) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.agent_entry", New: func() caddy.Module { return new(Handler) }}
+}
+
+// Provision checks the options. It creates and locks nothing, because caddy
+// validate runs it too, often as root and beside a live server.
+func (h *Handler) Provision(ctx caddy.Context) error {
+	h.ctx, h.logger, h.opened = ctx, ctx.Logger(), make(chan struct{})
+	if err := h.makePlan(); err != nil {
+		return err
+	}
+	h.logger = h.logger.With(zap.Stringer("url", h.plan.at))
+	doors, err := ctx.App(appID)
+	if err != nil {
+		return err
+	}
+	return doors.(*app).add(h)
+}
+
+// Cleanup releases what the handler took when it started.
+func (h *Handler) Cleanup() error {
+	var errs []error
+	for i := len(h.undo) - 1; i >= 0; i-- {
+		errs = append(errs, h.undo[i]())
+	}
+	h.undo = nil
+	return errors.Join(errs...)
+}
+
+// ServeHTTP implements caddyhttp.MiddlewareHandler.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	if isResponderCall(r) {
+		return next.ServeHTTP(w, r)
+	}
+	original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	if !ok {
+		original = http.Request{RequestURI: r.RequestURI, URL: r.URL}
+	}
+	if h.plan.responder.hides(original.URL.Path) {
+		return caddyhttp.Error(http.StatusNotFound, errors.New("only the door may call its responder"))
+	}
+	if h.plan.yieldsTo[r.Host] {
+		return next.ServeHTTP(w, r)
+	}
+	d, err := h.doorFor(original.RequestURI)
+	if err != nil {
+		return err
+	}
+	if h.plan.responder.sitePath != "" && r.Method == http.MethodPost {
+		markKnock(r)
+	}
+	if d.Intercept(w, r, original.RequestURI) {
+		return nil
+	}
+	return next.ServeHTTP(w, r)
+}
+
+// startWait is how long a request waits for a door that is still opening. Caddy
+// starts its apps in no fixed order, so the listeners can be first.
+const startWait = 10 * time.Second
+
+func (h *Handler) doorFor(target string) (*door.Door, error) {
+	if d := h.open.Load(); d != nil {
+		return d, nil
+	}
+	if !h.standby.Watches(target) {
+		return h.standby, nil
+	}
+	select {
+	case <-h.opened:
+		return h.open.Load(), nil
+	case <-h.ctx.Done():
+	case <-time.After(startWait):
+	}
+	return nil, caddyhttp.Error(http.StatusServiceUnavailable, errors.New("the door has not started"))
+}
+
+var (
+	_ caddy.Provisioner           = (*Handler)(nil)
+	_ caddy.CleanerUpper          = (*Handler)(nil)
+	_ caddyhttp.MiddlewareHandler = (*Handler)(nil)
+)

@@ -1,0 +1,85 @@
+package caddymodule
+
+import (
+	"fmt"
+
+	"github.com/caddyserver/caddy/v2"
+	"go.uber.org/zap"
+)
+
+func init() {
+	caddy.RegisterModule(new(app))
+}
+
+const appID = "agent_entry"
+
+// app opens the doors of one configuration. It has no options: it exists
+// because only an app is told when a configuration really starts, and because
+// some rules concern several doors at once.
+type app struct {
+	handlers []*Handler
+}
+
+// CaddyModule returns the Caddy module information.
+func (*app) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: appID, New: func() caddy.Module { return new(app) }}
+}
+
+// add settles what a new door shares with the ones before it. The same URL can
+// come twice, as when a site listens on two ports; that is one door.
+func (a *app) add(h *Handler) error {
+	h.plan.yieldsTo = map[string]bool{}
+	for _, other := range a.handlers {
+		mine, theirs := &h.plan, &other.plan
+		if mine.at == theirs.at {
+			continue
+		}
+		if mine.traceDir != "" && mine.traceDir == theirs.traceDir {
+			return fmt.Errorf("trace: %s is also the trace directory of %s; give each door its own", mine.traceDir, theirs.at)
+		}
+		if mine.at.Mount == theirs.at.Mount && mine.at.Host != theirs.at.Host {
+			mine.yieldsTo[theirs.at.Host], theirs.yieldsTo[mine.at.Host] = true, true
+		}
+	}
+	a.handlers = append(a.handlers, h)
+	return nil
+}
+
+// Start implements caddy.App.
+func (a *app) Start() error {
+	for _, h := range a.handlers {
+		if err := h.start(a.hasRoot(h)); err != nil {
+			return fmt.Errorf("opening the door at %s: %w", h.plan.at, err)
+		}
+	}
+	return nil
+}
+
+// Stop implements caddy.App. The doors close in Cleanup, after the listeners.
+func (*app) Stop() error { return nil }
+
+// hasRoot reports whether h serves the card at its origin's root. A door at the
+// bare origin does; otherwise the first that wants to.
+func (a *app) hasRoot(h *Handler) bool {
+	var holder *Handler
+	for _, other := range a.handlers {
+		if other.plan.at.Origin() != h.plan.at.Origin() {
+			continue
+		}
+		if other.plan.at.Mount == "" {
+			return other.plan.at == h.plan.at
+		}
+		if holder == nil && !other.plan.door.NoRootCard {
+			holder = other
+		}
+	}
+	if h.plan.door.NoRootCard {
+		return false
+	}
+	if holder.plan.at != h.plan.at {
+		h.logger.Warn("several doors want the root card, and the first has it; write `root_card off` on the others", zap.Stringer("first", holder.plan.at))
+	}
+	return holder.plan.at == h.plan.at
+}
+
+var _ caddy.App = (*app)(nil)

@@ -1,0 +1,125 @@
+package caddymodule
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+
+	"github.com/caddyserver/caddy/v2"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/door"
+	"github.com/caddyagententry/caddy-agent-entry/internal/address"
+	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/responder"
+	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
+)
+
+// A plan is a handler's options, checked and with their placeholders filled in.
+// The options themselves stay as written, so no secret reaches a saved config.
+type plan struct {
+	at         address.Address
+	door       door.Config // with a key only if key_file gave one
+	responder  responderPlan
+	skillsFile string
+	traceDir   string
+	// yieldsTo holds the hosts of other doors with the same mount, which may
+	// share a site block with this one.
+	yieldsTo map[string]bool
+}
+
+// problems gathers every mistake in the options, so one run reports them all.
+type problems struct{ errs []error }
+
+func (p *problems) add(option string, err error) {
+	if err != nil {
+		p.errs = append(p.errs, fmt.Errorf("%s: %w", option, err))
+	}
+}
+
+func (p *problems) addf(option, format string, args ...any) {
+	p.add(option, fmt.Errorf(format, args...))
+}
+
+// placeholder matches only what Caddy can fill in at load time, so other
+// braces, as in JSON, stay text.
+var placeholder = regexp.MustCompile(`\{(env|file|system)\.[^{}]+\}`)
+
+// expand fills in an option's placeholders. One that gives nothing is a mistake.
+func (p *problems) expand(option, value string) string {
+	return placeholder.ReplaceAllStringFunc(value, func(name string) string {
+		filled, err := caddy.NewReplacer().ReplaceOrErr(name, true, true)
+		if err != nil {
+			p.addf(option, "%s resolves to nothing; set the variable, or write the file, where Caddy runs", name)
+			return name
+		}
+		return filled
+	})
+}
+
+func (p *problems) path(option, value string) string {
+	if value == "" {
+		return ""
+	}
+	abs, err := filepath.Abs(p.expand(option, value))
+	p.add(option, err)
+	return abs
+}
+
+func (h *Handler) makePlan() error {
+	var p problems
+	cfg := door.Config{
+		Card: card.Config{
+			URL: p.expand("url", h.URL), Name: p.expand("name", h.Name), Description: p.expand("description", h.Description),
+			Version: p.expand("version", h.Version), Prefer: h.Prefer, HowTo: p.expand("how_to", h.HowTo),
+		},
+		Limits:     h.Rate.limits(),
+		NoRootCard: h.RootCard != nil && !*h.RootCard,
+		NoSignpost: h.Signpost != nil && !*h.Signpost,
+	}
+	for _, domain := range h.Domains {
+		cfg.Card.Domains = append(cfg.Card.Domains, p.expand("domains", domain))
+	}
+	if h.KeyFile != "" {
+		cfg.Key = readKey(&p, p.path("key_file", h.KeyFile))
+	}
+	h.plan.door = cfg
+	h.plan.at, _ = address.Parse(cfg.Card.URL) // door.New reports the error
+	h.plan.responder = h.Responder.plan(&p, cfg.Card.Name)
+	h.plan.traceDir = h.Trace.plan(&p)
+	h.Store.plan(&p)
+	if h.plan.skillsFile = p.path("skills_file", h.SkillsFile); h.SkillsFile == "" && h.plan.traceDir != "" {
+		h.plan.skillsFile = filepath.Join(h.plan.traceDir, tracedir.SkillsFile)
+	}
+
+	cfg.Key, cfg.Responder = keyfile.New(), new(responder.Client)
+	var err error
+	if h.standby, err = door.New(cfg); err != nil {
+		return errors.Join(append(p.errs, err)...)
+	}
+	if path := h.plan.responder.sitePath; path != "" && (path == "/" || h.standby.Watches(path)) {
+		p.addf("responder", "%s is an address that visitors need; write a path of its own, such as /agent/reply", path)
+	}
+	if h.plan.skillsFile != "" {
+		skills, err := card.ReadSkills(h.plan.skillsFile)
+		if err == nil {
+			err = h.standby.SetSkills(skills)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			p.add("skills_file", err)
+		}
+	}
+	return errors.Join(p.errs...)
+}
+
+func readKey(p *problems, path string) ed25519.PrivateKey {
+	key, err := keyfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s does not exist; make it with `distillctl keygen %[1]s`, or remove key_file to have one made", path)
+	}
+	p.add("key_file", err)
+	return key
+}

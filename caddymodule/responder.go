@@ -1,0 +1,158 @@
+package caddymodule
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"go.uber.org/zap"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/caddyagententry/caddy-agent-entry/door"
+	"github.com/caddyagententry/caddy-agent-entry/internal/responder"
+)
+
+// Responder is the site's own endpoint that answers knocks.
+type Responder struct {
+	// A URL, which is called directly, or a /path, which is called through the
+	// site's own routes. Required.
+	URL string `json:"url,omitempty"`
+
+	// How long to wait for an answer. Default: 30s
+	Timeout caddy.Duration `json:"timeout,omitempty"`
+
+	// Headers to send with each call. None of the visitor's are sent.
+	Headers http.Header `json:"headers,omitempty"`
+
+	// A whsec_ secret with which to sign each call as a Standard Webhook.
+	Secret string `json:"secret,omitempty"`
+
+	// What the responder speaks: "envelope". Default: envelope
+	Format string `json:"format,omitempty"`
+}
+
+const (
+	defaultTimeout = 30 * time.Second
+	minSecretBytes = 16
+)
+
+func (r *Responder) unmarshal(d *caddyfile.Dispenser) error {
+	if err := oneValue(&r.URL, "/agent/reply")(d); err != nil {
+		return err
+	}
+	return block(d, "responder", []option{
+		{"timeout", duration(&r.Timeout, "30s")},
+		{"header", r.unmarshalHeader},
+		{"secret", oneValue(&r.Secret, "{env.DOOR_SECRET}")},
+		{"format", oneValue(&r.Format, "envelope")},
+	})
+}
+
+func (r *Responder) unmarshalHeader(d *caddyfile.Dispenser) error {
+	args := d.RemainingArgs()
+	if len(args) != 2 {
+		return d.Err(`header takes a name and one value; write for example: header Authorization "Bearer {env.TOKEN}"`)
+	}
+	if r.Headers == nil {
+		r.Headers = http.Header{}
+	}
+	r.Headers.Add(args[0], args[1])
+	return nil
+}
+
+type responderPlan struct {
+	config   responder.Config
+	sitePath string // cleaned, if the responder is a /path
+}
+
+func (r *Responder) plan(p *problems, name string) (plan responderPlan) {
+	if r == nil || r.URL == "" {
+		p.addf("responder", "it is required; write `responder /agent/reply` for a path on this site, or `responder http://localhost:9000/reply`")
+		return plan
+	}
+	target, err := url.Parse(p.expand("responder", r.URL))
+	switch {
+	case err == nil && target.Scheme == "" && target.Host == "" && strings.HasPrefix(target.Path, "/"):
+		plan.sitePath = path.Clean(target.Path)
+	case err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https":
+		p.addf("responder", "its address must be a /path or start with http:// or https://; write for example /agent/reply or http://localhost:9000/reply")
+	}
+	if r.Timeout < 0 {
+		p.addf("responder", "timeout must be positive; write for example `timeout 30s`")
+	}
+	if r.Format != "" && r.Format != "envelope" {
+		p.addf("responder", "%q is not a format; write `format envelope`", r.Format)
+	}
+	plan.config = responder.Config{
+		URL: target, Timeout: cmp.Or(time.Duration(r.Timeout), defaultTimeout),
+		Header: r.planHeaders(p), Signer: r.planSigner(p), Format: responder.Envelope{Name: name},
+	}
+	return plan
+}
+
+func (r *Responder) planHeaders(p *problems) http.Header {
+	header := http.Header{}
+	for name, values := range r.Headers {
+		if !httpguts.ValidHeaderFieldName(name) {
+			p.addf("responder", "%q is not a header name; write it with no colon or space, as in `header X-Api-Key {env.KEY}`", name)
+		} else if strings.EqualFold(name, responder.DoorHeader) {
+			p.addf("responder", "the door sets the header %s itself; remove it", name)
+		}
+		for _, value := range values {
+			if value = p.expand("responder header "+name, value); value == "" || !httpguts.ValidHeaderFieldValue(value) {
+				p.addf("responder", "the value of header %s is empty or has a line break; give it one line of text", name)
+			}
+			header.Add(name, value)
+		}
+	}
+	return header
+}
+
+func (r *Responder) planSigner(p *problems) *webhooks.Webhook {
+	before := len(p.errs)
+	secret := strings.TrimSpace(p.expand("responder secret", r.Secret))
+	if r.Secret == "" || len(p.errs) > before {
+		return nil
+	}
+	signer, err := webhooks.NewWebhook(secret)
+	if encoded, ok := strings.CutPrefix(secret, "whsec_"); !ok || err != nil || len(encoded)*3/4 < minSecretBytes {
+		p.addf("responder", "secret must be whsec_ followed by the base64 of at least %d random bytes; make one with `echo whsec_$(openssl rand -base64 32)`", minSecretBytes)
+	}
+	return signer
+}
+
+// hides reports whether an outside request is for the /path responder. It folds
+// the spellings that Caddy's path matcher does.
+func (p responderPlan) hides(requested string) bool {
+	return p.sitePath != "" && len(requested) >= len(p.sitePath) && strings.EqualFold(path.Clean(requested), p.sitePath)
+}
+
+func (h *Handler) newResponder(did string) door.Responder {
+	cfg := h.plan.responder.config
+	cfg.DoorDID = did
+	if h.plan.responder.sitePath == "" {
+		transport := responder.NewTransport()
+		h.undo = append(h.undo, func() error {
+			transport.CloseIdleConnections()
+			return nil
+		})
+		cfg.Transport = transport
+		return responder.New(cfg)
+	}
+
+	cfg.Transport = siteTransport{}
+	if envelope, ok := cfg.Format.(responder.Envelope); ok {
+		envelope.OnPlainText = sync.OnceFunc(func() {
+			h.logger.Warn("the responder answered in plain text; check that its path is not caught by a catch-all such as respond", zap.String("path", cfg.URL.Path))
+		})
+		cfg.Format = envelope
+	}
+	return responder.New(cfg)
+}

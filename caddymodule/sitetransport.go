@@ -1,0 +1,116 @@
+package caddymodule
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+)
+
+// callKey marks a door's own call to a responder. No outside request can carry
+// it, and every door passes such a call on untouched.
+type callKey struct{}
+
+const knockVar = "agent_entry.knock"
+
+// markKnock notes r in its own variables. A copy with a new context would not
+// do: Caddy's placeholders keep reading the original.
+func markKnock(r *http.Request) { caddyhttp.SetVar(r.Context(), knockVar, knockOrigin{r}) }
+
+// knockOrigin is of a type that no configuration can put in a variable.
+type knockOrigin struct{ *http.Request }
+
+func isResponderCall(r *http.Request) bool { return r.Context().Value(callKey{}) != nil }
+
+// siteTransport sends a request through the server that received the knock, from
+// the top. Calling the next handler instead would lose what root and map set up,
+// and miss sibling handle blocks.
+type siteTransport struct{}
+
+// RoundTrip implements http.RoundTripper.
+func (siteTransport) RoundTrip(call *http.Request) (*http.Response, error) {
+	ctx := call.Context()
+	knock, ok := caddyhttp.GetVar(ctx, knockVar).(knockOrigin)
+	server, _ := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
+	if !ok || server == nil {
+		return nil, errors.New("the knock did not come through a Caddy server")
+	}
+	r := call.Clone(context.WithValue(ctx, callKey{}, true))
+	r.RequestURI, r.Proto, r.ProtoMajor, r.ProtoMinor = r.URL.RequestURI(), "HTTP/1.1", 1, 1
+	r.Host, r.RemoteAddr, r.TLS = knock.Host, knock.RemoteAddr, knock.TLS
+	r.Header.Set("Content-Length", strconv.FormatInt(r.ContentLength, 10))
+
+	// Not every handler stops when its context does, so the wait is separate.
+	w, done := &capture{header: http.Header{}}, make(chan error, 1)
+	go func() {
+		defer func() {
+			switch cause := recover(); cause {
+			case nil:
+				done <- nil
+			case http.ErrAbortHandler:
+				done <- errors.New("the answer was cut off")
+			default:
+				done <- fmt.Errorf("a handler panicked: %v", cause)
+			}
+		}()
+		server.ServeHTTP(w, r)
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if err = errors.Join(err, ctx.Err()); err != nil && !w.overflowed {
+			return nil, err
+		}
+	}
+	return w.response()
+}
+
+// maxCaptured is just over what the responder client accepts, which then
+// reports the size.
+const maxCaptured = 1<<20 + 1
+
+// capture is a ResponseWriter that keeps a bounded response in memory.
+type capture struct {
+	header     http.Header
+	status     int
+	body       bytes.Buffer
+	overflowed bool
+}
+
+func (c *capture) Header() http.Header { return c.header }
+
+func (c *capture) WriteHeader(status int) {
+	if c.status == 0 && status >= http.StatusOK {
+		c.status = status
+	}
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	c.WriteHeader(http.StatusOK)
+	if room := maxCaptured - c.body.Len(); len(p) > room {
+		c.overflowed = true
+		c.body.Write(p[:room])
+		return room, errors.New("the answer is too large")
+	}
+	return c.body.Write(p)
+}
+
+// Flush lets streaming handlers run; there is nobody to flush to.
+func (*capture) Flush() {}
+
+func (c *capture) response() (*http.Response, error) {
+	if c.status == 0 {
+		return nil, errors.New("the answer is empty: no handler of the site took the responder's path")
+	}
+	// FastCGI can end early with no error, leaving only the length to show it.
+	if declared := c.header.Get("Content-Length"); declared != "" && declared != strconv.Itoa(c.body.Len()) && !c.overflowed {
+		return nil, errors.New("the answer was cut off")
+	}
+	return &http.Response{StatusCode: c.status, Header: c.header, Body: io.NopCloser(&c.body)}, nil
+}

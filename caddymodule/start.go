@@ -1,0 +1,114 @@
+package caddymodule
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/time/rate"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/door"
+	"github.com/caddyagententry/caddy-agent-entry/internal/skillsfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+)
+
+// start opens the door: it takes the key, the store and the trace directory.
+func (h *Handler) start(hasRoot bool) (err error) {
+	cfg := h.plan.door
+	cfg.NoRootCard = !hasRoot
+	if cfg.Key == nil {
+		if cfg.Key, err = h.storedKey(); err != nil {
+			return err
+		}
+	}
+	did := wire.DID(cfg.Key)
+	if cfg.Store, err = h.openStore(did); err != nil {
+		return err
+	}
+	trace, err := h.openTrace(cfg.Key)
+	if err != nil {
+		return err
+	}
+	cfg.Responder = h.newResponder(did)
+	logFailure := h.failureLogger()
+	cfg.Observe = func(o door.Outcome) {
+		if o.Err != nil {
+			logFailure(o)
+		}
+		if trace != nil {
+			trace.Record(o)
+		}
+	}
+	d, err := door.New(cfg)
+	if err != nil {
+		return err
+	}
+	if err := h.followSkills(d, trace); err != nil {
+		return err
+	}
+	h.open.Store(d)
+	close(h.opened)
+
+	h.logger.Info("the door is open", zap.String("did", did), zap.String("store", h.Store.describe()), zap.Bool("tracing", trace != nil))
+	if h.plan.at.Scheme == "http" && !h.plan.at.IsLoopback() {
+		h.logger.Warn("the door's URL is plain HTTP outside loopback, and visitors skip such doors; use https")
+	}
+	return nil
+}
+
+// followSkills loads the menu, and keeps the card and door.json equal to it.
+func (h *Handler) followSkills(d *door.Door, trace *traceUser) error {
+	if h.plan.skillsFile == "" {
+		return nil
+	}
+	watcher := &skillsfile.Watcher{
+		Path: h.plan.skillsFile,
+		Log:  h.ctx.Slogger().With("url", h.plan.at.String()),
+		Apply: func(skills []card.Skill) error {
+			err := d.SetSkills(skills)
+			if err == nil && trace != nil {
+				trace.setCard(d.Card().JSON())
+			}
+			return err
+		},
+	}
+	if err := watcher.Load(); err != nil {
+		return err
+	}
+	h.background(watcher.Run)
+	return nil
+}
+
+// background runs a task until Cleanup, which waits for it.
+func (h *Handler) background(task func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { task(ctx) })
+	h.undo = append(h.undo, func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+}
+
+// failureLogger gives the owner the cause that the visitor is not told. The
+// lanes bound how often a responder can fail; the rest is thinned out here.
+func (h *Handler) failureLogger() func(door.Outcome) {
+	labels := rate.Sometimes{First: 5, Interval: time.Minute}
+	unadmitted := rate.Sometimes{First: 5, Interval: 5 * time.Second}
+	return func(o door.Outcome) {
+		switch {
+		case o.Code == 0:
+			labels.Do(func() { h.logger.Warn("dropped a label from the responder's answer", zap.Error(o.Err)) })
+		case errors.Is(o.Err, context.Canceled):
+			h.logger.Debug("a visitor left before the answer", zap.Error(o.Err))
+		case o.Stage == door.StageRefused:
+			unadmitted.Do(func() { h.logger.Error("a knock could not be recorded, and got -32603", zap.Error(o.Err)) })
+		default:
+			h.logger.Error("the responder failed, and the knock got -32603", zap.Error(o.Err))
+		}
+	}
+}

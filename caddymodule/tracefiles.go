@@ -1,0 +1,134 @@
+package caddymodule
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"go.uber.org/zap"
+	"golang.org/x/time/rate"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
+	"github.com/caddyagententry/caddy-agent-entry/observer"
+)
+
+// traceDirs lets the old and the new configuration of a reload share their files.
+var traceDirs = caddy.NewUsagePool()
+
+// traceDir is one open trace directory.
+type traceDir struct {
+	path                 string
+	knockFile, visitFile rollingFile
+	knocks, visits       *observer.Writer
+	dropped              atomic.Int64
+	complain             rate.Sometimes
+
+	mu sync.Mutex
+	// The newest user's options hold. When its reload fails, it leaves, and those
+	// of the user before it hold again.
+	users []*traceUser
+}
+
+// traceUser is one handler's hold on a trace directory.
+type traceUser struct {
+	tracedir.Recorder
+	dir  *traceDir
+	h    *Handler
+	key  ed25519.PrivateKey
+	card []byte
+}
+
+// openTrace returns nil if tracing is off.
+func (h *Handler) openTrace(key ed25519.PrivateKey) (*traceUser, error) {
+	path := h.plan.traceDir
+	if path == "" {
+		return nil, nil
+	}
+	shared, _ := traceDirs.LoadOrStore(path, newTraceDir(path))
+	dir := shared.(*traceDir)
+	user := &traceUser{dir: dir, h: h, key: key}
+	user.Recorder = tracedir.Recorder{Knocks: dir.knocks, Visits: dir.visits, Pseudonyms: keyfile.Derive(key, keyfile.Pseudonym)}
+	h.undo = append(h.undo, user.leave)
+
+	dir.mu.Lock()
+	defer dir.mu.Unlock()
+	dir.users = append(dir.users, user)
+	// A full disk may pass, and must not keep the site down.
+	if err := user.openFiles(); err != nil && !errors.Is(err, syscall.ENOSPC) {
+		return nil, fmt.Errorf("trace: %w; name a directory that Caddy's user can write", err)
+	}
+	return user, nil
+}
+
+func newTraceDir(path string) *traceDir {
+	d := &traceDir{path: path, complain: rate.Sometimes{Interval: 10 * time.Second}}
+	d.knocks, d.visits = observer.NewWriter(&d.knockFile, d.drop), observer.NewWriter(&d.visitFile, d.drop)
+	return d
+}
+
+func (d *traceDir) drop(rows int, cause error) {
+	total := d.dropped.Add(int64(rows))
+	d.complain.Do(func() {
+		caddy.Log().Named("http.handlers.agent_entry").Error("dropping trace rows; visitors are still answered",
+			zap.String("dir", d.path), zap.Int64("dropped", total), zap.Error(cause))
+	})
+}
+
+// Destruct implements caddy.Destructor.
+func (d *traceDir) Destruct() error {
+	d.knocks.Close()
+	d.visits.Close()
+	return errors.Join(d.knockFile.Close(), d.visitFile.Close())
+}
+
+func (u *traceUser) openFiles() error {
+	return errors.Join(
+		u.dir.knockFile.configure(u.h.Trace.fileWriter(filepath.Join(u.dir.path, tracedir.TraceFile))),
+		u.dir.visitFile.configure(u.h.Trace.fileWriter(filepath.Join(u.dir.path, tracedir.VisitsFile))),
+	)
+}
+
+// setCard brings door.json up to date.
+func (u *traceUser) setCard(card []byte) {
+	u.dir.mu.Lock()
+	defer u.dir.mu.Unlock()
+	if u.card = card; u.isNewest() {
+		u.describeDoor()
+	}
+}
+
+func (u *traceUser) isNewest() bool { return u.dir.users[len(u.dir.users)-1] == u }
+
+func (u *traceUser) describeDoor() {
+	plan := &u.h.plan
+	lane := plan.door.Limits.Rehearsal
+	if err := errors.Join(
+		tracedir.SetRehearsalKey(u.dir.path, u.key, lane > 0),
+		tracedir.WriteManifest(u.dir.path, tracedir.Manifest{URL: plan.at.String(), Card: u.card, SkillsFile: plan.skillsFile, RehearsalLane: lane}),
+	); err != nil {
+		u.h.logger.Error("could not update the trace directory", zap.Error(err))
+	}
+}
+
+func (u *traceUser) leave() (err error) {
+	dir := u.dir
+	dir.mu.Lock()
+	wasNewest := u.isNewest()
+	dir.users = slices.DeleteFunc(dir.users, func(other *traceUser) bool { return other == u })
+	if wasNewest && len(dir.users) > 0 {
+		previous := dir.users[len(dir.users)-1]
+		err = previous.openFiles()
+		previous.describeDoor()
+	}
+	dir.mu.Unlock()
+	_, closeErr := traceDirs.Delete(dir.path)
+	return errors.Join(err, closeErr)
+}

@@ -1,0 +1,23 @@
+package door
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"strings"
+)
+
+// conversation names the history that a knock belongs to. The account is part
+// of it, so nobody enters another's history by guessing a context id. Unsigned
+// visitors share one account, and so continue only a context that cannot be
+// guessed: one that the door minted.
+func (d *Door) conversation(account string, context *string) string {
+	if context == nil || *context == "" || account == "" && !d.minted(*context) {
+		return d.conversations.Tag(account + "\x00" + rand.Text())
+	}
+	return d.conversations.Tag(account + " " + *context)
+}
+
+func (d *Door) minted(context string) bool {
+	nonce, tag, _ := strings.Cut(context, "-")
+	return subtle.ConstantTimeCompare([]byte(tag), []byte(d.contexts.Tag(nonce))) == 1
+}

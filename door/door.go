@@ -1,0 +1,154 @@
+// Package door lets signed agents talk to a site, as net/http middleware.
+//
+//	d, err := door.New(door.Config{
+//		Card:      card.Config{URL: "https://studio.example", Name: "Example Studio"},
+//		Key:       key,
+//		Responder: responder,
+//	})
+//	if err != nil {
+//		log.Fatal(err)
+//	}
+//	log.Fatal(http.ListenAndServe(":8080", d.Wrap(site)))
+//
+// The door serves its card, verifies each knock, holds it to the rate lanes,
+// asks the Responder and signs the answer. Every other request reaches the site
+// with its body and its ResponseWriter as they came.
+package door
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/internal/address"
+	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/store"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
+)
+
+// Config describes a door. Card, Key and Responder are required.
+type Config struct {
+	Card      card.Config
+	Key       ed25519.PrivateKey
+	Responder Responder
+	// Limits are the sizes of the lanes. The zero value means ratelane.Defaults.
+	Limits ratelane.Limits
+	// NoRootCard stops a path mount from serving its card at the origin's root too.
+	NoRootCard bool
+	// NoSignpost leaves the Link header off the site's responses.
+	NoSignpost bool
+	// Observe, if set, is told the outcome of each card read and knock after the
+	// response is written. It must not block.
+	Observe func(Outcome)
+	// Now is the door's clock. The default is time.Now.
+	Now func() time.Time
+	// Store is set by the Caddy module. Left nil, the door keeps its state in memory.
+	Store store.Store
+}
+
+// Door is one door. It is safe for concurrent use.
+type Door struct {
+	cfg       Config
+	at        address.Address
+	did       string
+	rehearser string // the DID whose knocks are rehearsals
+	routes    map[string]route
+	signpost  string
+	current   atomic.Pointer[edition]
+
+	conversations, contexts keyfile.Secret
+}
+
+// New returns a door with an empty menu.
+func New(cfg Config) (*Door, error) {
+	if cfg.Limits == (ratelane.Limits{}) {
+		cfg.Limits = ratelane.Defaults()
+	}
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
+	if cfg.Store == nil {
+		cfg.Store = new(store.Memory)
+	}
+	cfg.Card.Unsigned = cfg.Limits.Unsigned > 0
+	d := &Door{cfg: cfg}
+	errs := []error{d.SetSkills(nil)}
+	if err := cfg.Limits.Validate(); err != nil {
+		errs = append(errs, fmt.Errorf("rate: %w", err))
+	}
+	if cfg.Responder == nil {
+		errs = append(errs, errors.New("a responder is required"))
+	}
+	err := errors.Join(errs...)
+	if err != nil {
+		return nil, err
+	}
+	if d.at, err = address.Parse(cfg.Card.URL); err != nil {
+		return nil, err
+	}
+	d.did, d.rehearser = wire.DID(cfg.Key), wire.DID(keyfile.RehearsalKey(cfg.Key))
+	d.conversations, d.contexts = keyfile.Derive(cfg.Key, keyfile.Conversation), keyfile.Derive(cfg.Key, keyfile.Context)
+	d.routes = routes(d.at.Mount, !cfg.NoRootCard)
+	if !cfg.NoSignpost {
+		d.signpost = fmt.Sprintf(`<%s>; rel="service-desc", <%[1]s>; rel="https://muretai.net/rel/agent-entry"`, d.at.Mount+address.CardPath)
+	}
+	return d, nil
+}
+
+// DID is the door's identity.
+func (d *Door) DID() string { return d.did }
+
+// Card is the card that the door now serves.
+func (d *Door) Card() *card.Card { return d.current.Load().card }
+
+// SetSkills replaces the menu and signs the new card. After an error the old
+// one is still served.
+func (d *Door) SetSkills(skills []card.Skill) error {
+	c, err := card.New(d.cfg.Card, d.cfg.Key, skills)
+	if err != nil {
+		return err
+	}
+	d.current.Store(newEdition(c))
+	return nil
+}
+
+// Wrap puts the door in front of a site.
+func (d *Door) Wrap(site http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		target := r.RequestURI
+		if target == "" { // a request that was built and not received
+			target = r.URL.RequestURI()
+		}
+		if !d.Intercept(w, r, target) {
+			site.ServeHTTP(w, r)
+		}
+	})
+}
+
+// Intercept answers a request if it is the door's. Otherwise it readies w and r
+// for the site and returns false. target is the request target as the client
+// sent it, before any rewrite.
+func (d *Door) Intercept(w http.ResponseWriter, r *http.Request, target string) bool {
+	t := parseTarget(target)
+	if route, ok := d.routes[t.path]; ok && d.serve(w, r, route, t) {
+		return true
+	}
+	stripDoorHeaders(r.Header)
+	stripDoorHeaders(r.Trailer)
+	if d.signpost != "" && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		h := w.Header()
+		h["Link"] = append(h["Link"], d.signpost)
+	}
+	return false
+}
+
+// Watches reports whether Intercept may answer a request for target.
+func (d *Door) Watches(target string) bool {
+	_, ok := d.routes[parseTarget(target).path]
+	return ok
+}

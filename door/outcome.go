@@ -1,0 +1,70 @@
+package door
+
+import (
+	"net/http"
+	"strings"
+	"time"
+)
+
+// The stages at which a request can end.
+const (
+	StageCard     = "card_get"     // the card was read
+	StageSigned   = "signed_post"  // a signed knock was admitted
+	StageUnsigned = "anon_post"    // an unsigned knock was admitted
+	StageRefused  = "refused_post" // a knock was not admitted
+)
+
+// Outcome is how one request ended.
+type Outcome struct {
+	Time  time.Time
+	Stage string
+	// Knock is whole if the knock was admitted. A refused one has no text.
+	Knock
+	// Answer is what was signed, if anything.
+	Answer Answer
+	// Code is the JSON-RPC code of a refusal, or its HTTP status if the body was
+	// no request, and Cause names the check. An admitted knock has them too if
+	// the responder failed.
+	Code  int
+	Cause string
+	// Err is for the owner's log: what failed behind -32603 or, with no Code, the
+	// labels that were dropped from an answer.
+	Err error
+	// Client is a family of User-Agents from a fixed list, for counting only.
+	Client string
+	// Elapsed is the time from the end of the body to the response, and Waited
+	// the part of it that the responder took.
+	Elapsed, Waited time.Duration
+}
+
+func (d *Door) observe(r *http.Request, o Outcome) {
+	if d.cfg.Observe != nil {
+		o.Client = clientFamily(r.UserAgent())
+		d.cfg.Observe(o)
+	}
+}
+
+// clientMarks is in order of precedence: crawlers also call themselves Mozilla.
+var clientMarks = []struct{ mark, family string }{
+	{"distillctl", "distillctl"}, {"muretai", "muretai"},
+	{"chatgpt", "openai"}, {"gptbot", "openai"}, {"openai", "openai"}, {"oai-", "openai"},
+	{"claude", "anthropic"}, {"anthropic", "anthropic"},
+	{"perplexity", "perplexity"}, {"google", "google"}, {"gemini", "google"},
+	{"bot", "crawler"}, {"spider", "crawler"}, {"crawl", "crawler"},
+	{"curl", "curl"}, {"python", "python"}, {"go-http", "go"},
+	{"node", "node"}, {"undici", "node"}, {"axios", "node"},
+	{"java", "java"}, {"okhttp", "java"}, {"mozilla", "browser"},
+}
+
+func clientFamily(userAgent string) string {
+	if userAgent == "" {
+		return "none"
+	}
+	userAgent = strings.ToLower(userAgent[:min(len(userAgent), 256)])
+	for _, c := range clientMarks {
+		if strings.Contains(userAgent, c.mark) {
+			return c.family
+		}
+	}
+	return "other"
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
+)
+
+// evictAfter is later than ReplayWindow, so that a knock which read the clock
+// and then waited for its turn still meets the id that it repeats.
+const evictAfter = ReplayWindow + time.Minute
+
+// Recent holds what a door remembers for minutes only: used ids and lanes. Only
+// admitted knocks enter, so the lanes bound its size and nothing is evicted
+// early. It is not safe for concurrent use.
+type Recent struct {
+	lanes ratelane.Lanes
+	used  map[ReplayKey]int64 // Unix milliseconds
+	order []use
+}
+
+type use struct {
+	key ReplayKey
+	at  int64
+}
+
+// Add records an admitted knock.
+func (r *Recent) Add(key ReplayKey, kind ratelane.Kind, account string, at time.Time) {
+	for len(r.order) > 0 && at.UnixMilli()-r.order[0].at >= evictAfter.Milliseconds() {
+		if old := r.order[0]; r.used[old.key] == old.at {
+			delete(r.used, old.key)
+		}
+		r.order = r.order[1:]
+	}
+	if r.used == nil {
+		r.used = map[ReplayKey]int64{}
+	}
+	r.used[key] = at.UnixMilli()
+	r.order = append(r.order, use{key, at.UnixMilli()})
+	r.lanes.Spend(kind, account, at)
+}
+
+func (r *Recent) seen(key ReplayKey, now time.Time) bool {
+	at, ok := r.used[key]
+	return ok && now.UnixMilli()-at < ReplayWindow.Milliseconds()
+}

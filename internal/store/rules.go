@@ -1,0 +1,94 @@
+package store
+
+import (
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
+)
+
+// Record is all that is known about one DID. It is an account once it has knocks.
+type Record struct {
+	FirstSeen, LastSeen int64 // Unix seconds
+	Knocks              int64
+	Owner               string // of a device: its first owner
+	Pin                 *wire.KeyState
+}
+
+// Decision is what admitting a knock would do.
+type Decision struct {
+	Verdict
+	Kind ratelane.Kind
+	// Sender and Account are the records as they should be stored, in that
+	// order. Without a binding they are equal.
+	Sender, Account Record
+}
+
+// Decide applies the rules of admission to the records of a knock's sender and
+// account, and changes nothing.
+func Decide(a Admission, sender, account Record, recent *Recent) Decision {
+	switch {
+	case Epoch(sender.Pin) != Epoch(a.Pin):
+		return Decision{Verdict: Verdict{Result: PinMoved, Pin: sender.Pin}}
+	case a.Owner != "" && sender.Owner != "" && sender.Owner != a.Owner:
+		return Decision{Verdict: Verdict{Result: OtherOwner}}
+	case recent.seen(a.ReplayKey(), a.Now):
+		return Decision{Verdict: Verdict{Result: Replayed}}
+	}
+	d := Decision{Kind: ratelane.Unsigned}
+	if a.Rehearsal {
+		d.Kind = ratelane.Rehearsal
+	} else if a.From != "" {
+		d = record(a, sender, account)
+	}
+	if wait := recent.lanes.Wait(d.Kind, a.Account(), a.Limits, a.Now); wait > 0 {
+		return Decision{Verdict: Verdict{Result: LaneFull, RetryAfter: wait}}
+	}
+	return d
+}
+
+func record(a Admission, sender, account Record) Decision {
+	separate := a.Account() != a.From
+	if a.NewPin != nil {
+		sender.Pin = a.NewPin
+	}
+	if a.Owner != "" && sender.Owner == "" {
+		sender.Owner = a.Owner
+		if separate {
+			sender, account = fold(sender, account)
+		}
+	}
+	if !separate {
+		account = sender
+	}
+	d := Decision{Verdict: Verdict{FirstContact: account.Knocks == 0}, Kind: ratelane.Newcomer}
+	if d.FirstContact {
+		account.FirstSeen = a.Now.Unix()
+	} else if a.Now.Unix()-account.FirstSeen >= int64(a.Limits.ReserveAfter/time.Second) {
+		d.Kind = ratelane.Regular
+	}
+	account.LastSeen = max(account.LastSeen, a.Now.Unix())
+	account.Knocks++
+	if d.Sender, d.Account = sender, account; !separate {
+		d.Sender = account
+	}
+	return d
+}
+
+// fold moves a device's own history to its owner.
+func fold(device, owner Record) (Record, Record) {
+	if device.Knocks > 0 && (owner.Knocks == 0 || device.FirstSeen < owner.FirstSeen) {
+		owner.FirstSeen = device.FirstSeen
+	}
+	owner.Knocks += device.Knocks
+	device.FirstSeen, device.LastSeen, device.Knocks = 0, 0, 0
+	return device, owner
+}
+
+// Epoch identifies a pin, which only ever moves to a higher one. No pin is -1.
+func Epoch(pin *wire.KeyState) int64 {
+	if pin == nil {
+		return -1
+	}
+	return pin.Epoch
+}

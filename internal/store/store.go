@@ -1,0 +1,82 @@
+// Package store is a door's memory: the message ids it has seen, its lanes, its
+// accounts, the owners of devices and the pins of delegated keys.
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
+)
+
+// Store admits knocks. It is safe for concurrent use.
+type Store interface {
+	// Pin returns the pin for a key, or nil.
+	Pin(ctx context.Context, did string) (*wire.KeyState, error)
+	// Admit checks and records a knock in one atomic step. A refused knock
+	// changes nothing. After an error the knock must not be forwarded.
+	Admit(ctx context.Context, a Admission) (Verdict, error)
+}
+
+// ReplayWindow is how long a message id stays used. A timestamp may be 300 s
+// ahead and is accepted for 300 s more, to the end of that second.
+const ReplayWindow = (2*wire.MaxClockSkew + 1) * time.Second
+
+// Admission is a knock whose signature has verified.
+type Admission struct {
+	Now    time.Time
+	Limits ratelane.Limits
+
+	From      string // empty for an unsigned knock
+	Owner     string // from a verified binding, if there was one
+	MessageID string
+	Rehearsal bool
+
+	// Pin is the pin under which the signature was verified. If the stored one
+	// differs, the verdict is PinMoved.
+	Pin    *wire.KeyState
+	NewPin *wire.KeyState
+}
+
+// Account is the account that the knock speaks for.
+func (a Admission) Account() string {
+	if a.Owner != "" {
+		return a.Owner
+	}
+	return a.From
+}
+
+// KeepsAccount reports whether an admitted knock leaves more than its id.
+func (a Admission) KeepsAccount() bool { return a.From != "" && !a.Rehearsal }
+
+// A ReplayKey stands for one sender's use of one message id.
+type ReplayKey [16]byte
+
+// ReplayKey is keyed by the sender and not the account, since a binding can be
+// stripped from a knock without breaking its signature.
+func (a Admission) ReplayKey() ReplayKey {
+	sum := sha256.Sum256([]byte(a.From + " " + a.MessageID))
+	return ReplayKey(sum[:])
+}
+
+// A Result says whether a knock was admitted, or why not.
+type Result uint8
+
+// The results, with the refusals in the order in which they are checked.
+const (
+	Admitted Result = iota
+	PinMoved
+	OtherOwner
+	Replayed
+	LaneFull
+)
+
+// Verdict is the answer to an Admission.
+type Verdict struct {
+	Result       Result
+	FirstContact bool           // with Admitted
+	Pin          *wire.KeyState // with PinMoved: the stored pin
+	RetryAfter   time.Duration  // with LaneFull
+}
