@@ -1,0 +1,116 @@
+package caddytest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/testenv"
+)
+
+// PrebuiltCaddy is the environment variable that names a Caddy binary, such as
+// xcaddy's, to test in place of ./caddymodule/caddy.
+const PrebuiltCaddy = "AGENT_ENTRY_TEST_CADDY"
+
+var (
+	buildCaddy = sync.OnceValues(func() (string, error) {
+		if path := os.Getenv(PrebuiltCaddy); path != "" {
+			if _, err := os.Stat(path); err != nil {
+				return "", fmt.Errorf("%s must be the absolute path of a Caddy binary: %w", PrebuiltCaddy, err)
+			}
+			return filepath.Abs(path)
+		}
+		return build("./caddymodule/caddy")
+	})
+	buildDistillctl = sync.OnceValues(func() (string, error) { return build("./distillctl") })
+)
+
+// CaddyBinary is the path of Caddy with this checkout's module.
+func CaddyBinary(t testing.TB) string {
+	t.Helper()
+	return built(t, buildCaddy)
+}
+
+// DistillctlBinary is the path of this checkout's distillctl.
+func DistillctlBinary(t testing.TB) string {
+	t.Helper()
+	return built(t, buildDistillctl)
+}
+
+func built(t testing.TB, once func() (string, error)) string {
+	t.Helper()
+	path, err := once()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// build links a command to the same path every time, because the go command
+// then skips the link, which takes seconds for Caddy, when nothing has changed.
+func build(pkg string) (string, error) {
+	root := testenv.Root()
+	if err := dependOnSources(root); err != nil {
+		return "", err
+	}
+	checkout := sha256.Sum256([]byte(root))
+	dir, err := cacheDir(fmt.Sprintf("bin-%x", checkout[:6]))
+	if err != nil {
+		return "", err
+	}
+	// A version stamp would relink at every commit.
+	path, args := filepath.Join(dir, filepath.Base(pkg)), []string{"build", "-buildvcs=false"}
+	if raceDetector {
+		path, args = path+"-race", append(args, "-race")
+	}
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
+
+	// The test binaries of several packages run at once.
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", append(args, "-o", path, pkg)...)
+	cmd.Dir = root
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build %s: %w\n%s", pkg, err, out)
+	}
+	return path, nil
+}
+
+// dependOnSources lists every source directory. The go command reuses a test's
+// result until something that the test imported or opened changes, and it does
+// not see what a child process reads. It watches only the test's own module, so
+// tests in a nested module need -count=1.
+func dependOnSources(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case path == root:
+			return err
+		case err != nil, entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func cacheDir(name string) (string, error) {
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(base, "caddy-agent-entry-test", name)
+	return dir, os.MkdirAll(dir, 0o700)
+}
