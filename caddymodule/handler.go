@@ -130,6 +130,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 		return caddyhttp.Error(http.StatusNotFound, errors.New("only the door may call its responder"))
 	}
 	if h.plan.yieldsTo[r.Host] {
+		// The other door may be in another site block, and never see this request.
+		// No door answers "*", so this only strips the Agent-Entry-* headers.
+		h.standby.Intercept(&capture{header: http.Header{}}, r, "*")
 		return next.ServeHTTP(w, r)
 	}
 	d, err := h.doorFor(original.RequestURI)
