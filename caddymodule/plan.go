@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 
@@ -44,13 +45,23 @@ func (p *problems) addf(option, format string, args ...any) {
 	p.add(option, fmt.Errorf(format, args...))
 }
 
-// placeholder matches only what Caddy can fill in at load time, so other
-// braces, as in JSON, stay text.
-var placeholder = regexp.MustCompile(`\{(env|file|system)\.[^{}]+\}`)
+// placeholder matches only Caddy's own, so other braces, as in JSON, stay text.
+var placeholder = regexp.MustCompile(`\{(env|file|system|http)\.[^{}]+\}`)
+
+// fileShorthand is what the Caddyfile adapter makes of {file.token}: it takes a
+// name with no dot or slash for a part of the request's path.
+const fileShorthand = "{http.request.uri.path.file."
 
 // expand fills in an option's placeholders. One that gives nothing is a mistake.
 func (p *problems) expand(option, value string) string {
 	return placeholder.ReplaceAllStringFunc(value, func(name string) string {
+		if file, ok := strings.CutPrefix(name, fileShorthand); ok {
+			name = "{file." + file
+		}
+		if strings.HasPrefix(name, "{http.") {
+			p.addf(option, "%s belongs to a request, and options are read once, at start-up; write the value itself, {env.NAME} or {file.PATH}", name)
+			return name
+		}
 		filled, err := caddy.NewReplacer().ReplaceOrErr(name, true, true)
 		if err != nil {
 			p.addf(option, "%s resolves to nothing; set the variable, or write the file, where Caddy runs", name)
