@@ -147,6 +147,7 @@ func (h *Handler) newResponder(did string) door.Responder {
 		return responder.New(cfg)
 	}
 
+	h.warnOfLoggedSecrets()
 	cfg.Transport = siteTransport{}
 	if envelope, ok := cfg.Format.(responder.Envelope); ok {
 		envelope.OnPlainText = sync.OnceFunc(func() {
