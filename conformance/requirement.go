@@ -1,0 +1,126 @@
+package conformance
+
+// A requirement is an AE number.
+type requirement int
+
+const (
+	aeCard requirement = iota + 1
+	aeAlias
+	aeEnvelope
+	aeUnnamed
+	aeFields
+	aeScope
+	aeOpenDoor
+	aeTerms
+	aeHowTo
+	aeDomains
+	aeSealed
+	aeFresh
+	aeCached
+	aeOptions
+	aeNotAllowed
+	aeUnnamedPost
+	aeAbsoluteForm
+	aeLadder
+	aeStatus200
+	aeFirstContact
+	aeNoEcho
+	aeAlwaysAnswers
+	aeID
+	aeAccepts
+	aeRecipe
+	aePartial
+	aeSizes
+	aeAggregate
+	aeUnsignedLane
+	aePrefer
+	aeLabels31
+	aeLabels32
+)
+
+func allRequirements() []requirement {
+	var all []requirement
+	for r := aeCard; r <= aeLabels32; r++ {
+		all = append(all, r)
+	}
+	return all
+}
+
+// A need is what the checker must have before it can judge a requirement.
+type need int
+
+const (
+	needsCard need = iota
+	needsEnvelope
+	needsKnock
+	needsFlood
+	needsInside
+)
+
+var catalogue = map[requirement]struct {
+	needs         need
+	subject, mend string
+}{
+	aeCard: {needsCard, "the card is served",
+		"Check the URL. Then answer GET <mount>/.well-known/agent-card.json with 200 and a JSON object of at most 256 KiB, with no redirect or login in front of it."},
+	aeAlias: {needsCard, "agent.json is the same card",
+		"Serve the very bytes of the card at <mount>/.well-known/agent.json, and remove any file or cached copy that shadows it."},
+	aeEnvelope: {needsCard, "the card envelope is served",
+		"Answer GET <mount>/.well-known/agent-card.sig.json with 200 and a JSON object that has v, typ, card, ts and sig."},
+	aeUnnamed: {needsCard, "no other address answers as the door",
+		"Match the door's paths exactly, not by prefix or suffix. Leave any other path to the site, or answer 404."},
+	aeFields: {needsCard, "the card has its fields and a DID",
+		"Give the card each A2A field, and a did that is the did:key of the door's Ed25519 key."},
+	aeScope: {needsCard, "the card's url is the address dialled",
+		"Check the door at its public address. If this is that address, configure the door with it (in Caddy, the URL after agent_entry). If the door is not yours, the card may be a copy: do not trust it."},
+	aeOpenDoor: {needsCard, "open_door is stated under both names",
+		"Set both agentEntry.open_door and muretai.open_door to true."},
+	aeTerms: {needsCard, "the card states the terms",
+		"List a scheme in securitySchemes and security whose terms hold recipient (the card's did), the six signedFields, canonicalization, signature, timestamp, in, and exampleRequest as an object."},
+	aeHowTo: {needsCard, "howTo resolves",
+		"Publish the page at a public address, or take howTo out of the terms (in Caddy, remove how_to)."},
+	aeDomains: {needsCard, "each domain vouches for the door",
+		"Serve https://<domain>/.well-known/did-configuration.json with an unexpired linkage credential signed by the door's key, or take the domain off the card."},
+	aeSealed: {needsEnvelope, "the card envelope verifies",
+		"Sign the canonical JSON of {card, ts, typ, v} with the key of the card's did, and sign again when the card changes. Let no proxy rewrite the body."},
+	aeFresh: {needsEnvelope, "the card envelope is fresh",
+		"Write ts as whole seconds and sign again each hour. Check both clocks, and that no cache keeps the envelope for hours."},
+	aeCached: {needsEnvelope, "the card envelope is not signed per request",
+		"Keep the signed envelope and serve the same bytes for an hour."},
+	aeOptions: {needsCard, "OPTIONS gives Allow and CORS",
+		"Answer OPTIONS on each of the door's addresses with 204, an Allow that lists that address's own methods, and Access-Control-Allow-Origin, -Methods and -Headers."},
+	aeNotAllowed: {needsCard, "another method gets 405",
+		"On the door's own addresses, answer a method that is not allowed with 405 and the same Allow as OPTIONS gives."},
+	aeUnnamedPost: {needsKnock, "a POST elsewhere finds no door",
+		"Take knocks at the mount only. Leave a POST to any other path to the site, or answer 404."},
+	aeAbsoluteForm: {needsCard, "an absolute-form target gets 404",
+		"Answer 404, with a detail that names the rule, when the request line holds a scheme and host. A proxy that rewrites the request line must do this itself."},
+	aeLadder: {needsKnock, "the checks run in order, with their codes",
+		"Check, and stop at the first failure: 1 body size (413), 2 JSON object (400), 3 method (-32601), 4 params (-32602), 5 shape (-32600), 6 text size (-32005), 7 envelope present (-32001), 8 recipient (-32003), 9 timestamp (-32002), 10 signature (-32001), 11 replay (-32002)."},
+	aeStatus200: {needsKnock, "a refusal is HTTP 200",
+		"Send each refusal after the JSON has parsed as HTTP 200 with a JSON-RPC error."},
+	aeFirstContact: {needsKnock, "a new key gets a signed reply at once",
+		"Answer a valid knock from any key in the same response, signed by the card's key, with the request's contextId, a new messageId, the present time and replyTo. After -32603, read the door's log: its responder failed. After -32002, compare the clocks."},
+	aeNoEcho: {needsKnock, "a refusal echoes nothing and shows no internals",
+		"Give each refusal a fixed text. Send the caller's input and any exception to the log instead."},
+	aeAlwaysAnswers: {needsKnock, "every request gets a response",
+		"Catch every failure inside the door and answer -32603. Do not drop the connection or let an error page through."},
+	aeID: {needsKnock, "id is echoed only when it is safe",
+		"Echo an id that is a well-formed string, a number within ±2^53 or null. Answer any other with a null id."},
+	aeAccepts: {needsKnock, "a keyless knock is told the terms",
+		"When from, to and sig are all absent, answer -32001 with error.data.accepts, an array that starts with the card's terms, unchanged."},
+	aeRecipe: {needsKnock, "those terms are complete without links",
+		"Spell out identity, signedFields, canonicalization, signature, timestamp and recipient in the terms themselves."},
+	aePartial: {needsKnock, "a partial envelope is not told the terms",
+		"Add error.data.accepts only when from, to and sig are all absent."},
+	aeSizes: {needsKnock, "body and text are capped",
+		"Take a body of up to 1,048,576 bytes and a text of up to 65,536 UTF-8 bytes. Refuse more with HTTP 413 and -32005."},
+	aeAggregate: {needsFlood, "signed replies have an aggregate limit",
+		"Count replies across all keys, and refuse those over the limit with HTTP 200 and -32004. Set any limit in front of the door higher than the door's own."},
+	aeUnsignedLane: {needsFlood, "the unsigned lane is off or bounded",
+		"Turn the unsigned lane off, or give it a limit no higher than the share of the aggregate lane that new keys get (in Caddy, total less reserve), and refuse with -32004 beyond it."},
+	aePrefer: {needsCard, "prefer is valid or absent",
+		`Put prefer under agentEntry only, the same in card and envelope. Each entry is "page", "card" or "mcp", or {"kind", "when"} with when one of person, alone, key, no-key, token, browser.`},
+	aeLabels31: {needs: needsInside, subject: "visitor labels: country"},
+	aeLabels32: {needs: needsInside, subject: "visitor labels: vendor"},
+}
