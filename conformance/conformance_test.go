@@ -73,11 +73,11 @@ func TestADoorWithEveryCardOptionPassesOverHTTP2(t *testing.T) {
 
 func TestTheSitesOwnAnswersAreNotTakenForTheDoors(t *testing.T) {
 	for name, site := range map[string]http.HandlerFunc{
-		"200 to everything": func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<h1>Welcome</h1>") },
+		"200 to everything": func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<h1>Welcome</h1>") },
 		"redirects":         func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) },
 		"hangs up":          func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"its own JSON-RPC": func(w http.ResponseWriter, _ *http.Request) {
-			io.WriteString(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32001,"message":"Task not found"}}`)
+			_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32001,"message":"Task not found"}}`)
 		},
 		"static files": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Allow", "GET, HEAD, OPTIONS")

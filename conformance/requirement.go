@@ -121,6 +121,6 @@ var catalogue = map[requirement]struct {
 		"Turn the unsigned lane off, or give it a limit no higher than the share of the aggregate lane that new keys get (in Caddy, total less reserve), and refuse with -32004 beyond it."},
 	aePrefer: {needsCard, "prefer is valid or absent",
 		`Put prefer under agentEntry only, the same in card and envelope. Each entry is "page", "card" or "mcp", or {"kind", "when"} with when one of person, alone, key, no-key, token, browser.`},
-	aeLabels31: {needs: needsInside, subject: "visitor labels: country"},
-	aeLabels32: {needs: needsInside, subject: "visitor labels: vendor"},
+	aeLabels31: {needs: needsInside, subject: "optional visitor labels"},
+	aeLabels32: {needs: needsInside, subject: "optional visitor labels"},
 }

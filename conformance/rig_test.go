@@ -7,6 +7,7 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"io"
+	"log"
 	"maps"
 	"net"
 	"net/http"
@@ -75,6 +76,7 @@ func (r *rig) start(t *testing.T, options conformance.Options) conformance.Optio
 	}
 	server := httptest.NewUnstartedServer(handler)
 	server.EnableHTTP2 = r.http2
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // a flood leaves spare handshakes for Close to cut
 	server.StartTLS()
 	t.Cleanup(server.Close)
 
@@ -141,7 +143,7 @@ func (r *rig) tampering(next http.Handler) http.Handler {
 		maps.Copy(w.Header(), x.header)
 		w.Header().Del("Content-Length")
 		w.WriteHeader(x.status)
-		w.Write(x.body)
+		_, _ = w.Write(x.body)
 	})
 }
 
@@ -285,7 +287,7 @@ func vouching(key ed25519.PrivateKey, lasts time.Duration) http.Handler {
 	token := wire.SignLinkage(key, "example.com", now.Add(-48*time.Hour).Unix(), now.Add(lasts).Unix())
 	site := http.NewServeMux()
 	site.HandleFunc(wire.LinkagePath, func(w http.ResponseWriter, _ *http.Request) {
-		w.Write(object{"@context": wire.LinkageContext, "linked_dids": []string{token}}.json())
+		_, _ = w.Write(object{"@context": wire.LinkageContext, "linked_dids": []string{token}}.json())
 	})
 	site.Handle("/moved", http.RedirectHandler("/agents", http.StatusFound))
 	site.HandleFunc("/agents", func(http.ResponseWriter, *http.Request) {})
