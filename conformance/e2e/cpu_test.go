@@ -101,7 +101,6 @@ func (tc cpuCase) measure(b *testing.B, backend string, keys []ed25519.PrivateKe
 		c.Setenv("RESPONDER", backend)
 		c.Setenv("ORIGIN", backend)
 		c.Start(caddyfile)
-		c.Client().Transport.(*http.Transport).MaxConnsPerHost = benchConnections
 		return c
 	}
 	const room = benchMaxRounds + 1

@@ -45,14 +45,14 @@ func wantEcho(t *testing.T, door *visitor.Door, text string) {
 	}
 }
 
-func wantRefusal(t *testing.T, door *visitor.Door, k visitor.Knock, code int) *visitor.Refusal {
+func wantRefusal(t *testing.T, door *visitor.Door, k visitor.Knock, code int) visitor.Refusal {
 	t.Helper()
 	reply, err := door.Send(t.Context(), k)
 	refusal, ok := errors.AsType[*visitor.Refusal](err)
 	if !ok || refusal.Code != code {
 		t.Fatalf("got the reply %.60q and the error %v, want the refusal %d", reply.Text, err, code)
 	}
-	return refusal
+	return *refusal
 }
 
 func bodyOf(t testing.TB, k visitor.Knock) string {
