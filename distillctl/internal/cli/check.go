@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyagententry/caddy-agent-entry/conformance"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var dial dialer
+	options := conformance.Options{Progress: func(stage string) { a.notef("%s…", stage) }}
+	cmd := &cobra.Command{
+		Use:   "check URL",
+		Short: "Check any door against Agent Entry v1",
+		Long: `Check any door against Agent Entry v1, and say how to mend each failure.
+It only reads, unless told to knock or to flood. Do those to a door of your own.`,
+		Example: "  distillctl check https://studio.example\n  distillctl check --knock https://studio.example",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if options.Client, err = dial.client(); err != nil {
+				return err
+			}
+			report, err := conformance.Check(cmd.Context(), args[0], options)
+			if err != nil {
+				return err
+			}
+			if err = show(a, report, func(w io.Writer) { writeCheck(w, report) }); err == nil && len(report.Failed()) > 0 {
+				return errFailed
+			}
+			return err
+		},
+	}
+	dial.addFlags(cmd)
+	cmd.Flags().BoolVar(&options.Knock, "knock", false, "also send knocks; one or two reach the responder")
+	cmd.Flags().BoolVar(&options.Flood, "flood", false, "also fill the lanes, which turns other visitors away for a minute")
+	cmd.Flags().IntVar(&options.FloodLimit, "flood-limit", conformance.DefaultFloodLimit, "the most `knocks` that --flood sends to each lane")
+	return cmd
+}
+
+func writeCheck(w io.Writer, report conformance.Report) {
+	counts := map[conformance.Status]int{}
+	for _, r := range report.Results {
+		counts[r.Status]++
+		fmt.Fprintf(w, "%s\t%s\t%s", r.ID, r.Status, r.Subject)
+		if r.Status == conformance.Skipped {
+			fmt.Fprintf(w, " (%s)", r.Detail)
+		}
+		fmt.Fprintln(w)
+	}
+	for _, r := range report.Failed() {
+		fmt.Fprintf(w, "\n%s failed: %s\n  To mend it: %s\n", r.ID, r.Detail, r.Mend)
+	}
+	fmt.Fprintf(w, "\n%s: %d passed, %d failed, %d skipped.", report.URL, counts[conformance.Pass], counts[conformance.Fail], counts[conformance.Skipped])
+	if report.Answered > 0 {
+		fmt.Fprintf(w, " %s reached the site.", term.Count(report.Answered, "knock"))
+	}
+	fmt.Fprintln(w)
+}

@@ -1,0 +1,43 @@
+// Package term shows things on a terminal: strangers' text, progress and questions.
+package term
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Quote shows a stranger's text in quotes, with control characters escaped.
+func Quote(text string) string { return strconv.QuoteToGraphic(text) }
+
+// Excerpt is Quote of at most the given number of characters.
+func Excerpt(text string, most int) string {
+	for i := range text {
+		if most--; most < 0 {
+			return Quote(text[:i]) + "…"
+		}
+	}
+	return Quote(text)
+}
+
+// Printable escapes whatever could steer a terminal, but keeps line breaks and
+// tabs. All output passes through it, in case some text was not quoted.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// Count spells a number with its noun, as in "1 knock" and "2 knocks".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
