@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/caddyagententry/caddy-agent-entry/internal/caddytest"
@@ -55,5 +56,17 @@ func TestExampleCaddyfileListensOnLoopbackOnly(t *testing.T) {
 	binds := regexp.MustCompile(`(?m)^\tbind 127\.0\.0\.1$`).FindAllString(caddyfile, -1)
 	if len(sites) == 0 || len(binds) != len(sites) {
 		t.Errorf("%d of the sites %q are bound to loopback", len(binds), sites)
+	}
+}
+
+func TestExampleCaddyfileAnswersDistillctlAndPassesItsCheck(t *testing.T) {
+	t.Parallel()
+	c := caddytest.New(t)
+	c.Start(withPorts(t, c, "Caddyfile.example", nil))
+	if knock := caddytest.Distillctl(t, "knock", localhost(c), "Are you open on Saturday?"); knock.Exit != 0 || !strings.Contains(knock.Stdout, "Verified") {
+		t.Errorf("distillctl knock: %s", knock)
+	}
+	if check := caddytest.Distillctl(t, "check", "--knock", localhost(c)); check.Exit != 0 {
+		t.Errorf("distillctl check --knock: %s", check)
 	}
 }
