@@ -44,3 +44,18 @@ func Adopt(f *os.File) error {
 	}
 	return ownLike(f, like)
 }
+
+// MakeDir makes a private directory unless it exists. Under sudo it gets the
+// owner of its parent.
+func MakeDir(path string) error {
+	if err := os.Mkdir(path, 0o700); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(Adopt(dir), dir.Close())
+}

@@ -1,0 +1,41 @@
+package lex
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestWordsOfEveryScript(t *testing.T) {
+	for text, want := range map[string]string{
+		"I’d like ＴＷＯ seats, from_city: Köln!": "i'd like two seats from city köln",
+		"see https://evil.example/a":           "see https evil.example a",
+		"写真撮影をオンラインで予約":                        "写真 真撮 撮影 を オンライン で 予約",
+		"🙂 ...": "",
+	} {
+		if got := strings.Join(Words(text), " "); got != want {
+			t.Errorf("Words(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTopicsJoinTheFormsOfAWord(t *testing.T) {
+	if got := strings.Join(Topics("I'm reserving the reservations の 予約"), " "); got != "reserv reserv 予約" {
+		t.Errorf("the topics are %q", got)
+	}
+}
+
+func TestLabelKeepsSmallWords(t *testing.T) {
+	for name, want := range map[string]string{"from_city": "from city", "toCity": "to city", "Book-Shoot.v2": "book shoot v2", "日付": "日付"} {
+		if got := Label(name); got != want {
+			t.Errorf("Label(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestSentenceEndsOnce(t *testing.T) {
+	for text, want := range map[string]string{"book a shoot": "Book a shoot.", "öffnen?": "Öffnen?", "予約": "予約。", "予約。": "予約。", " ": ""} {
+		if got := Sentence(text); got != want {
+			t.Errorf("Sentence(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package menu
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
+)
+
+// Published menus hold this wording, and later runs read it back to tell the
+// owner's words from the distiller's. It never changes.
+var (
+	includeSentence = regexp.MustCompile(`(?:^|\s)Include: ([^.:]+)\.\s*$`)
+	exampleFacts    = regexp.MustCompile(`\s*\([^():]+: .*\)$`)
+)
+
+// Describe adds to the owner's words the fields to include.
+func Describe(words string, labels []string) string {
+	if len(labels) == 0 {
+		return words
+	}
+	return strings.TrimSpace(lex.Sentence(words) + " Include: " + strings.Join(labels, ", ") + ".")
+}
+
+// SplitDescription undoes Describe.
+func SplitDescription(description string) (words string, labels []string) {
+	at := includeSentence.FindStringSubmatchIndex(description)
+	if at == nil {
+		return description, nil
+	}
+	for field := range strings.SplitSeq(description[at[2]:at[3]], ",") {
+		if label := lex.Label(field); label != "" {
+			labels = append(labels, label)
+		}
+	}
+	return description[:at[0]], labels
+}
+
+// A Fact is a value for a field.
+type Fact struct{ Label, Value string }
+
+// Example adds facts to an opening sentence.
+func Example(opener string, facts []Fact) string {
+	if len(facts) == 0 {
+		return opener
+	}
+	pairs := make([]string, len(facts))
+	for i, fact := range facts {
+		pairs[i] = fact.Label + ": " + fact.Value
+	}
+	return opener + " (" + strings.Join(pairs, "; ") + ")"
+}
+
+// Opener undoes Example.
+func Opener(example string) string { return exampleFacts.ReplaceAllString(example, "") }
+
+// Labels returns the labels of facts.
+func Labels(facts []Fact) []string {
+	labels := make([]string, len(facts))
+	for i, fact := range facts {
+		labels[i] = fact.Label
+	}
+	return labels
+}

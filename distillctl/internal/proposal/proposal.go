@@ -1,0 +1,163 @@
+// Package proposal is the proposal folder in a trace directory: a menu that the
+// door does not serve yet, and the record of why it should.
+package proposal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+)
+
+// The folder, and the files in it.
+const (
+	Folder     = "proposal"
+	SkillsFile = "skills.json"
+	RecordFile = "record.json"
+	HowToFile  = "SKILL.md"
+	ReportFile = "report.html"
+)
+
+const (
+	maxRecord = 32 << 20
+	maxHowTo  = 1 << 20
+)
+
+// Proposal is the content of the folder, hand edits included.
+type Proposal struct {
+	Skills []card.Skill
+	HowTo  []byte
+	Record Record
+}
+
+// Path is the path of one of the proposal's files.
+func Path(dir, file string) string { return filepath.Join(dir, Folder, file) }
+
+// Load reads the proposal in a trace directory.
+func Load(dir string) (p Proposal, err error) {
+	if p.Record, err = LoadRecord(dir); err == nil {
+		p.Skills, err = card.ReadSkills(Path(dir, SkillsFile))
+	}
+	if err == nil {
+		p.HowTo, err = textfile.Read(Path(dir, HowToFile), maxHowTo)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no whole proposal in %s; make one with `distillctl run %[1]s`: %w", dir, err)
+	}
+	return p, err
+}
+
+// ErrDamaged marks a record that cannot be read, and that a new run may replace.
+var ErrDamaged = errors.New("the record is damaged; make a new proposal with `distillctl run --force`")
+
+// LoadRecord reads only the record.
+func LoadRecord(dir string) (Record, error) {
+	path := Path(dir, RecordFile)
+	data, err := textfile.Read(path, maxRecord)
+	if err != nil {
+		return Record{}, err
+	}
+	record, err := ParseRecord(data)
+	if err != nil {
+		return Record{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return record, nil
+}
+
+// ParseRecord reads the text of a record.
+func ParseRecord(data []byte) (Record, error) {
+	var record Record
+	err := json.Unmarshal(data, &record)
+	if record.V > recordVersion {
+		return Record{}, fmt.Errorf("the record has version %d, from a newer release; upgrade distillctl", record.V)
+	}
+	if err != nil {
+		return Record{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return record, nil
+}
+
+// Marshal returns the text of record.json.
+func (r Record) Marshal() ([]byte, error) {
+	r.V = recordVersion
+	data, err := json.Marshal(r, jsontext.WithIndent("  "), json.Deterministic(true))
+	return append(data, '\n'), err
+}
+
+// Save replaces the proposal. The old files go before the record changes, so an
+// interrupted save never looks like a hand edit.
+func (p Proposal) Save(dir string) error {
+	if err := textfile.MakeDir(filepath.Join(dir, Folder)); err != nil {
+		return err
+	}
+	for _, file := range []string{SkillsFile, HowToFile} {
+		if err := os.Remove(Path(dir, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := p.Record.Save(dir); err != nil {
+		return err
+	}
+	return errors.Join(Write(dir, HowToFile, p.HowTo), Write(dir, SkillsFile, menu.Marshal(p.Skills)))
+}
+
+// Save replaces only the record.
+func (r Record) Save(dir string) error {
+	data, err := r.Marshal()
+	if err != nil {
+		return err
+	}
+	return Write(dir, RecordFile, data)
+}
+
+// Write replaces one file of the proposal.
+func Write(dir, file string, data []byte) error {
+	return textfile.Replace(Path(dir, file), data, 0o600)
+}
+
+// Edited returns the path of a file whose hand edits a new proposal would lose, or
+// "". A menu that has been published is not lost.
+func Edited(dir string, record Record, current []card.Skill) string {
+	skills, err := card.ReadSkills(Path(dir, SkillsFile))
+	if hash := menu.Hash(skills); err == nil && hash == menu.Hash(current) && record.Verdict.Passed() && record.Verdict.Menu == hash {
+		record.Menu, record.HowTo = hash, record.Verdict.HowTo
+	}
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || menu.Hash(skills) != record.Menu) {
+		return Path(dir, SkillsFile)
+	}
+	howTo, err := textfile.Read(Path(dir, HowToFile), maxHowTo)
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || menu.HashBytes(howTo) != record.HowTo) {
+		return Path(dir, HowToFile)
+	}
+	return ""
+}
+
+// Unproven says why the proposal may not replace the current menu of a site, or
+// returns nil if it may.
+func (p Proposal) Unproven(s site.Site, current []card.Skill) error {
+	v, why := p.Record.Verdict, ""
+	switch {
+	case !v.Rehearsed:
+		why = "the proposal has only an estimate, and has not been rehearsed"
+	case v.Menu != menu.Hash(p.Skills) || v.HowTo != menu.HashBytes(p.HowTo):
+		why = "the proposal has been edited since it was measured"
+	case v.Current != menu.Hash(current):
+		why = "the current menu has changed since the proposal was measured against it"
+	case v.Door != s.DID:
+		why = "the proposal was measured on a door with another key"
+	case !v.Passed():
+		why = "the proposal failed its checks"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s; run `distillctl verify %s`", why, s.Dir)
+}

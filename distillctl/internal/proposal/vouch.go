@@ -1,0 +1,57 @@
+package proposal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+)
+
+// Unvouched lists the skills and fields of a menu that are neither on the current
+// card nor in distill.yaml. A visitor can steer a responder into reporting a name,
+// so each of these needs a person's approval.
+func Unvouched(skills, current []card.Skill, owner settings.Settings) []string {
+	var names []string
+	for _, skill := range skills {
+		if !VouchesForSkill(skill.ID, current, owner) {
+			names = append(names, fmt.Sprintf("skill %q", skill.ID))
+		}
+		_, labels := menu.SplitDescription(skill.Description)
+		for _, label := range labels {
+			if name := fmt.Sprintf("field %q", label); !vouchesForField(label, current, owner) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// VouchesForSkill reports whether the owner has written a skill's id.
+func VouchesForSkill(id string, current []card.Skill, owner settings.Settings) bool {
+	label := lex.Label(id)
+	_, declared := owner.Skills[label]
+	return declared ||
+		slices.ContainsFunc(current, func(s card.Skill) bool { return lex.Label(s.ID) == label }) ||
+		slices.ContainsFunc(owner.Replies, func(r settings.Rule) bool { return lex.Label(r.Skill) == label })
+}
+
+func vouchesForField(label string, current []card.Skill, owner settings.Settings) bool {
+	if _, sampled := owner.Samples[label]; sampled {
+		return true
+	}
+	texts := slices.Clone(owner.Words)
+	for _, skill := range current {
+		texts = append(texts, menu.Texts(skill)...)
+	}
+	for _, skill := range owner.Skills {
+		texts = append(append(texts, skill.Description), skill.Optional...)
+	}
+	for _, rule := range owner.Replies {
+		texts = append(texts, rule.Missing...)
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(" "+lex.Label(text)+" ", " "+label+" ") })
+}
