@@ -165,19 +165,16 @@ func checkMount(mount string) error {
 // repair guesses what a refused URL was meant to be, for the error's sake.
 func repair(raw string) string {
 	raw = strings.ReplaceAll(strings.TrimSpace(raw), `\`, "/")
-	if i := strings.IndexAny(raw, "?#"); i >= 0 {
-		raw = raw[:i]
-	}
 	scheme, rest, found := strings.Cut(raw, "://")
-	if !found {
-		rest = raw
+	if !found || strings.ContainsAny(scheme, "?#") {
+		rest, found = raw, false
 	}
-	authority, mount, _ := strings.Cut(rest, "/")
+	authority, mount, _ := strings.Cut(cutAny(dropPassword(rest), "?#"), "/")
 	name, port := splitPort(authority[strings.LastIndexByte(authority, '@')+1:])
 	if ascii, err := idna.Lookup.ToASCII(name); err == nil {
 		name = ascii
 	}
-	if number, err := strconv.ParseUint(strings.TrimPrefix(port, ":"), 10, 16); err != nil || number == 0 {
+	if !isPort(port) {
 		port = ""
 	}
 	if name == "" {
@@ -192,4 +189,25 @@ func repair(raw string) string {
 		mount = plain
 	}
 	return scheme + "://" + name + port + (&url.URL{Path: path.Clean("/" + mount)}).EscapedPath()
+}
+
+// dropPassword removes userinfo whose password holds a / ? or #. Such a password
+// ends the authority early, and shows as a port that is no number.
+func dropPassword(rest string) string {
+	if _, port := splitPort(cutAny(rest, "/?#")); port != "" && !isPort(port) {
+		return rest[strings.LastIndexByte(rest, '@')+1:]
+	}
+	return rest
+}
+
+func isPort(port string) bool {
+	number, err := strconv.ParseUint(strings.TrimPrefix(port, ":"), 10, 16)
+	return err == nil && number != 0
+}
+
+func cutAny(s, chars string) string {
+	if i := strings.IndexAny(s, chars); i >= 0 {
+		return s[:i]
+	}
+	return s
 }
