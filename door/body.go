@@ -41,7 +41,7 @@ func claimBody(w http.ResponseWriter, r *http.Request, shared bool) (b body, our
 			b.request, b.refusal = parseRequest(read.Bytes())
 		}
 		wellFormed := b.refusal == nil || b.refusal == notAnObject
-		if !shared || b.request.isRPC || declared && !wellFormed {
+		if !shared || b.request.isRPC || b.refusal == bodyTooLarge || declared && !wellFormed {
 			return b, true
 		}
 		setReadDeadline(w, time.Time{})
@@ -62,10 +62,11 @@ func isJSONType(contentType string) bool {
 // startsWithRPC looks at a body that does not say it is JSON. It stops at the
 // first sign that the body is the site's, so uploads and streams are not held up.
 func startsWithRPC(w http.ResponseWriter, r *http.Request, read *bytes.Buffer) bool {
+	limit := int64(wire.MaxBody + 1)
 	if r.ContentLength > wire.MaxBody {
-		return false
+		limit = 4 << 10 // only a refusal is at stake, so a slow upload must not meet the deadline
 	}
-	dec := jsontext.NewDecoder(io.TeeReader(io.LimitReader(r.Body, wire.MaxBody+1), read), wire.Lenient...)
+	dec := jsontext.NewDecoder(io.TeeReader(io.LimitReader(r.Body, limit), read), wire.Lenient...)
 	if dec.PeekKind() != '{' {
 		return false
 	}
