@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -43,12 +44,16 @@ func ReadSkills(path string) ([]Skill, error) {
 
 func parseSkills(data []byte) ([]Skill, error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
-		return nil, errors.New(`not a JSON array; write [] for no skills, or [{"id": "hours", "name": "Opening hours", "description": "When we are open"}]`)
+		return nil, errors.New(`not a JSON array, which starts with [ and has no comments; write [] for no skills, or [{"id": "hours", "name": "Opening hours", "description": "When we are open"}]`)
 	}
 	var skills []Skill
 	err := json.Unmarshal(data, &skills, json.MatchCaseInsensitiveNames(true), json.RejectUnknownMembers(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, fmt.Errorf("line %d: not valid JSON: %w", textfile.Line(data, syntax.ByteOffset), syntax.Err)
+		line := textfile.Line(data, syntax.ByteOffset)
+		if !utf8.Valid(data) {
+			return nil, fmt.Errorf("line %d: %w; save the file as UTF-8", line, syntax.Err)
+		}
+		return nil, fmt.Errorf("line %d: not valid JSON: %w", line, syntax.Err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		line := textfile.Line(data, semantic.ByteOffset)

@@ -9,6 +9,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
 
 	"golang.org/x/crypto/blake2b"
 	"golang.org/x/crypto/ssh"
@@ -16,7 +19,13 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
 )
 
-const maxSize = 16 << 10
+const (
+	maxSize  = 16 << 10
+	pemStart = "-----BEGIN"
+)
+
+// indentation comes with a key that was pasted from YAML, and hides a PEM block's end.
+var indentation = regexp.MustCompile(`(?m)^[ \t]+`)
 
 // New makes a key.
 func New() ed25519.PrivateKey {
@@ -34,6 +43,9 @@ func Format(key ed25519.PrivateKey) []byte {
 func Read(path string) (ed25519.PrivateKey, error) {
 	data, err := textfile.Read(path, maxSize)
 	if err != nil {
+		if holdsKey(path) {
+			return nil, errors.New("this looks like a key itself; save it in a file, and give that file's path")
+		}
 		return nil, err
 	}
 	key, err := Parse(data)
@@ -43,17 +55,24 @@ func Read(path string) (ed25519.PrivateKey, error) {
 	return key, nil
 }
 
+// holdsKey reports whether a key was given where its path belongs, so that an
+// error must not repeat the path.
+func holdsKey(path string) bool {
+	_, err := Parse([]byte(filepath.Base(path)))
+	return err == nil || strings.Contains(path, pemStart)
+}
+
 // Parse reads a hex seed, or an unencrypted PKCS#8 or OpenSSH private key.
 func Parse(data []byte) (ed25519.PrivateKey, error) {
 	data = bytes.TrimSpace(data)
-	if !bytes.Contains(data, []byte("-----BEGIN")) {
+	if !bytes.Contains(data, []byte(pemStart)) {
 		seed, err := hex.AppendDecode(nil, data)
 		if err != nil || len(seed) != ed25519.SeedSize {
 			return nil, errors.New("not a private key: expected 64 hex digits, or an Ed25519 key in PKCS#8 or OpenSSH form; `distillctl keygen FILE` makes one")
 		}
 		return ed25519.NewKeyFromSeed(seed), nil
 	}
-	parsed, err := ssh.ParseRawPrivateKey(data)
+	parsed, err := ssh.ParseRawPrivateKey(indentation.ReplaceAll(data, nil))
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked || bytes.Contains(data, []byte("BEGIN ENCRYPTED")) {
 		return nil, errors.New("the key has a passphrase; save a copy without one, with `ssh-keygen -p` or `openssl pkey`")
 	}
@@ -61,6 +80,10 @@ func Parse(data []byte) (ed25519.PrivateKey, error) {
 	case ed25519.PrivateKey:
 		return key, nil
 	case *ed25519.PrivateKey:
+		// OpenSSH stores both halves. If they disagree, no signature would verify.
+		if !key.Equal(ed25519.NewKeyFromSeed(key.Seed())) {
+			return nil, errors.New("the key is damaged: its public and private halves do not match; restore it from a backup")
+		}
 		return *key, nil
 	default:
 		return nil, errors.New("the PEM block is not an Ed25519 private key; `distillctl keygen FILE` makes one")

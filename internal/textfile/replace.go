@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,8 +12,9 @@ import (
 // its mode and owner, and a symbolic link is written through. A new file gets
 // mode and, under sudo, the owner of its directory, so Caddy can still read it.
 func Replace(path string, data []byte, mode fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	path, err := followLinks(path)
+	if err != nil {
+		return err
 	}
 	dir := filepath.Dir(path)
 	like, err := os.Stat(path)
@@ -33,6 +35,31 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return syncDir(dir)
+}
+
+const maxLinks = 40
+
+// followLinks is filepath.EvalSymlinks for a file that may not exist yet.
+func followLinks(path string) (string, error) {
+	for range maxLinks {
+		dir, name := filepath.Split(path)
+		dir, err := filepath.EvalSymlinks(dir + ".")
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, name)
+		if info, _ := os.Lstat(path); info == nil || info.Mode()&fs.ModeSymlink == 0 {
+			return path, nil
+		}
+		if path, err = os.Readlink(path); err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(path) {
+			// Join would cancel a ".." against a directory that is itself a link.
+			path = dir + string(filepath.Separator) + path
+		}
+	}
+	return "", fmt.Errorf("%s: its symbolic links form a loop", path)
 }
 
 // Adopt gives a file or directory that was just made under sudo the owner of

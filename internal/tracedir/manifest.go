@@ -60,12 +60,15 @@ func ReadManifest(dir string) (Manifest, error) {
 	if err != nil {
 		return Manifest{}, err
 	}
-	var m Manifest
-	err = json.Unmarshal(data, &m)
-	if m.V > manifestVersion {
-		return Manifest{}, fmt.Errorf("%s has version %d, from a newer release; upgrade distillctl", path, m.V)
+	// The version is read alone, since a newer one may give other members new types.
+	var head struct {
+		V int `json:"v"`
 	}
-	if err != nil {
+	if json.Unmarshal(data, &head) == nil && head.V > manifestVersion {
+		return Manifest{}, fmt.Errorf("%s has version %d, from a newer release; upgrade distillctl", path, head.V)
+	}
+	var m Manifest
+	if err := json.Unmarshal(data, &m); err != nil {
 		return Manifest{}, fmt.Errorf("%s is damaged; reload Caddy with --force to have it written again: %w", path, err)
 	}
 	if m.SkillsFile == "" {

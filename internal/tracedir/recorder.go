@@ -48,8 +48,9 @@ func (r Recorder) Record(o door.Outcome) {
 // withoutDIDs keeps a responder that greets visitors by DID from undoing the pseudonym.
 func withoutDIDs(text string, k door.Knock) string {
 	for _, did := range [...]string{k.PeerDID, k.OwnerDID} {
-		if did != "" {
-			text = strings.ReplaceAll(text, did, "[visitor]")
+		// The key also stands alone, in a key id's fragment or an escaped URL.
+		if key, ok := strings.CutPrefix(did, "did:key:"); ok {
+			text = strings.ReplaceAll(strings.ReplaceAll(text, did, "[visitor]"), key, "[visitor]")
 		}
 	}
 	return text
