@@ -42,7 +42,7 @@ func answering(status int, contentType, body string, header ...string) http.Hand
 			w.Header().Set(header[0], header[1])
 		}
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -52,7 +52,7 @@ func sent(t *testing.T, k door.Knock, adjust func(*responder.Config)) (req *http
 	cfg := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		req = r
 		body, _ = io.ReadAll(r.Body)
-		io.WriteString(w, "Yes")
+		_, _ = io.WriteString(w, "Yes")
 	})
 	adjust(&cfg)
 	if _, err := responder.New(cfg).Respond(t.Context(), k); err != nil {
