@@ -1,0 +1,142 @@
+// Package vocabulary is the closed set of words from which a menu may be made:
+// the owner's own, and a short list of harmless ones.
+//
+// The card is the owner's signed statement, read by other people's agents. Keys
+// are free, so no count of visitors makes a stranger's word safe to put on it.
+package vocabulary
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+)
+
+// Vocabulary is the words that may be used. Sample values are not among them: they
+// are often names, and belong only after their label.
+type Vocabulary struct {
+	words map[string]bool // as lex.Words gives them
+	terms map[string]bool // as the owner spells them
+	glue  map[string]bool
+}
+
+// New gathers the words of the card and of distill.yaml.
+func New(s site.Site, current []card.Skill, owner settings.Settings) Vocabulary {
+	v := Vocabulary{map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	for _, word := range lex.Words(strings.Join(glue, " ")) {
+		v.glue[word] = true
+	}
+	texts := slices.Concat(glue, requests, owner.Words, []string{s.Name, s.Description})
+	texts = slices.AppendSeq(texts, maps.Keys(owner.Samples))
+	for _, skill := range current {
+		skill.Examples = slices.Clone(skill.Examples)
+		for i, example := range skill.Examples {
+			skill.Examples[i] = menu.Opener(example)
+		}
+		texts = append(append(texts, lex.Label(skill.ID)), menu.Texts(skill)...)
+	}
+	for id, skill := range owner.Skills {
+		texts = append(append(texts, id, skill.Name, skill.Description), skill.Optional...)
+	}
+	for _, rule := range owner.Replies {
+		texts = append(texts, lex.Label(rule.Skill), lex.Label(strings.Join(rule.Missing, " ")))
+	}
+	v.add(texts)
+	return v
+}
+
+func (v Vocabulary) add(texts []string) {
+	for _, text := range texts {
+		for _, term := range lex.Terms(text) {
+			v.terms[term] = true
+		}
+		for _, word := range lex.Words(text) {
+			v.words[word] = true
+		}
+	}
+}
+
+// With returns a copy that also has the words of the texts.
+func (v Vocabulary) With(texts ...string) Vocabulary {
+	v.words, v.terms = maps.Clone(v.words), maps.Clone(v.terms)
+	v.add(texts)
+	return v
+}
+
+// Has reports whether a word from lex.Words may be used.
+func (v Vocabulary) Has(word string) bool { return v.words[word] }
+
+// Covers reports whether every word of a text may be used.
+func (v Vocabulary) Covers(text string) bool {
+	return !slices.ContainsFunc(lex.Words(text), func(word string) bool { return !v.words[word] })
+}
+
+// IsGlue reports whether a word from lex.Words says nothing about a request's subject.
+func (v Vocabulary) IsGlue(word string) bool { return v.glue[word] || lex.IsGrammar(word) }
+
+// Subjects returns the terms that could be tags, in lower case and in order.
+func (v Vocabulary) Subjects() []string {
+	var subjects []string
+	for term := range v.terms {
+		if term = strings.ToLower(term); !slices.ContainsFunc(lex.Words(term), v.IsGlue) && !strings.ContainsFunc(term, unicode.IsNumber) {
+			subjects = append(subjects, term)
+		}
+	}
+	slices.Sort(subjects)
+	return slices.Compact(subjects)
+}
+
+// prose is words and ordinary punctuation. There is no room in it for markup, an
+// address or an invisible character.
+var prose = regexp.MustCompile(`^(?:[\pL\pN][\pL\pN\p{Mc}]*(?:['’-]\pL+)?(?:[,.?!]? |[、。？！]|[.?!]?$))+$`)
+
+// Admits reports whether a stranger's text may be shown as it is written.
+func (v Vocabulary) Admits(text string) bool {
+	// The marks of scripts such as Thai and Devanagari are checked as part of their words.
+	bare := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) && !unicode.Is(unicode.Inherited, r) {
+			return -1
+		}
+		return r
+	}, text)
+	if !prose.MatchString(bare) || !v.Covers(text) {
+		return false
+	}
+	for sentence := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.Is(unicode.Sentence_Terminal, r) }) {
+		for i, term := range lex.Terms(sentence) {
+			if !v.isSpeltPlainly(term, i == 0) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isSpeltPlainly refuses a capital that the owner did not write, since "Bill" or
+// "Page" inside a sentence is someone's name.
+func (v Vocabulary) isSpeltPlainly(term string, first bool) bool {
+	lower := strings.ToLower(term)
+	return term == lower || v.terms[term] || term == lex.Capital(lower) && (first || lower == "i" || strings.HasPrefix(lower, "i'"))
+}
+
+// Redact keeps the words of a text that may be used, and no number. Each run of
+// others becomes an ellipsis.
+func (v Vocabulary) Redact(text string) string {
+	var kept []string
+	for i, term := range lex.Terms(text) {
+		if !v.Covers(term) || !v.isSpeltPlainly(term, i == 0) || strings.ContainsFunc(term, unicode.IsNumber) {
+			term = "…"
+		}
+		if term != "…" || len(kept) == 0 || kept[len(kept)-1] != term {
+			kept = append(kept, term)
+		}
+	}
+	return strings.Join(kept, " ")
+}
