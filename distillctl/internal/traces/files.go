@@ -1,0 +1,158 @@
+package traces
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
+	"github.com/caddyagententry/caddy-agent-entry/observer"
+)
+
+const (
+	referenceFile = "traces.jsonl"
+	extension     = ".jsonl"
+	gzipSuffix    = ".gz"
+	zstdSuffix    = ".zst"
+)
+
+// A file is one run of rows: a live file, which is held open so that a roll
+// cannot take it away, or a rolled one, which may be compressed at any moment.
+type file struct {
+	live *os.File
+	// paths holds the names under which to look for a rolled file, in order.
+	paths []string
+	size  int64
+	began time.Time
+}
+
+func closeAll(files []file) {
+	for _, f := range files {
+		if f.live != nil {
+			_ = f.live.Close() // nothing was written
+		}
+	}
+}
+
+// snapshot returns the files to read, in order. The caller closes them, even
+// after an error.
+func snapshot(ctx context.Context, dir string) ([]file, error) {
+	if info, err := os.Stat(dir); err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		if !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("%s is neither a directory nor a regular file; save the rows to a file first", dir)
+		}
+		return []file{{paths: []string{dir}, size: info.Size()}}, nil
+	}
+	var all []file
+	for _, name := range []string{referenceFile, tracedir.TraceFile, tracedir.VisitsFile} {
+		files, err := family(ctx, filepath.Join(dir, name))
+		if all = append(all, files...); err != nil {
+			return all, err
+		}
+	}
+	return all, nil
+}
+
+// family returns the rolled siblings of a live file, and then that file. It
+// starts again if a roll came between the opening and the listing, so that the
+// live file is never also among the siblings.
+func family(ctx context.Context, path string) ([]file, error) {
+	for ctx.Err() == nil {
+		live, opened, err := openLive(path)
+		if err != nil {
+			return live, err
+		}
+		rolled, err := siblings(path)
+		if err != nil {
+			return live, err
+		}
+		if now, err := os.Stat(path); opened == nil && err != nil || os.SameFile(opened, now) {
+			return append(oldestFirst(rolled), live...), nil
+		}
+		closeAll(live)
+	}
+	return nil, ctx.Err()
+}
+
+// openLive returns the live file, or none.
+func openLive(path string) ([]file, fs.FileInfo, error) {
+	// Opening a named pipe would wait for ever.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, nil, fmt.Errorf("%s is not a regular file; move it out of the trace directory", path)
+	}
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, nil, errors.Join(err, f.Close())
+	}
+	return []file{{live: f, size: info.Size()}}, info, nil
+}
+
+// siblings lists the rolled files of a live one. The part of a name between its
+// stem and its extension is the owner's backup_time_format, so it may be anything.
+func siblings(live string) ([]file, error) {
+	dir, name := filepath.Split(live)
+	prefix := strings.TrimSuffix(name, extension) + "-"
+	found := map[string]file{}
+	// A listing can miss both names of a file that is being compressed. That
+	// happens to a file once, so one of two listings has it.
+	for range 2 {
+		entries, err := os.ReadDir(cmp.Or(dir, "."))
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			plain := strings.TrimSuffix(strings.TrimSuffix(entry.Name(), gzipSuffix), zstdSuffix)
+			path := filepath.Join(dir, plain)
+			// The plain file comes first, since it goes only once its twin is whole.
+			paths := []string{path, path + gzipSuffix, path + zstdSuffix}
+			if plain == name && entry.Name() != name {
+				path = filepath.Join(dir, entry.Name()) // compressed by hand
+				paths = []string{path}
+			} else if !strings.HasPrefix(plain, prefix) || !strings.HasSuffix(plain, extension) {
+				continue
+			}
+			found[path] = file{paths: paths}
+		}
+	}
+	var files []file
+	for _, path := range slices.Sorted(maps.Keys(found)) {
+		files = append(files, found[path])
+	}
+	return files, nil
+}
+
+// oldestFirst measures rolled files and orders them by their first rows. Their
+// names need not sort by time, and compression changes their dates.
+func oldestFirst(files []file) []file {
+	for i := range files {
+		in, err := files[i].open()
+		if err != nil {
+			continue // reported when the file's turn comes
+		}
+		rows := observer.NewReader(in)
+		row, err := rows.Read()
+		for errors.Is(err, observer.ErrBadLine) && rows.Line() < linesPerReport {
+			row, err = rows.Read()
+		}
+		files[i].size, files[i].began = in.disk.size, row.TS
+		in.close()
+	}
+	slices.SortStableFunc(files, func(a, b file) int { return a.began.Compare(b.began) })
+	return files
+}
