@@ -1,0 +1,19 @@
+package report
+
+import "github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+
+const shownGaps = 10
+
+// wordsBySkill keeps the order in which the skills first appear.
+func wordsBySkill(words []proposal.Word) [][]proposal.Word {
+	var groups [][]proposal.Word
+	at := map[string]int{}
+	for _, word := range words {
+		i, seen := at[word.Skill]
+		if !seen {
+			i, at[word.Skill], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], word)
+	}
+	return groups
+}

@@ -1,0 +1,86 @@
+// Package report renders report.html: one self-contained page that shows an
+// owner how the door is used and what a proposal would change.
+//
+// Each section is a template in page/, listed in page/page.html, and a member of
+// the page type that holds its figures.
+package report
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/stats"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/traces"
+)
+
+// Input is all that a report shows.
+type Input struct {
+	Site              site.Site
+	Stats             stats.Stats
+	Read              traces.Summary
+	Current, Proposed []card.Skill
+	Record            proposal.Record
+	// Unvouched lists the names that need a person's approval.
+	Unvouched []string
+	// Paste holds the lines to add to distill.yaml.
+	Paste string
+	// Next is the next step, with code between backticks.
+	Next string
+}
+
+var (
+	//go:embed page/*.html
+	files embed.FS
+	//go:embed page/style.css
+	style string
+
+	templates = template.Must(template.New("").Funcs(helpers).ParseFS(files, "page/*.html"))
+)
+
+type page struct {
+	Input
+	Style   template.CSS
+	Policy  string
+	Verdict verdict
+	Traffic traffic
+	Menu    menuChanges
+	Lift    lift
+	Gaps    list[proposal.Gap]
+	Words   list[[]proposal.Word]
+}
+
+// Render returns the page. The same input gives the same bytes.
+func Render(in Input) ([]byte, error) {
+	changes := compareMenus(in.Current, in.Proposed, in.Record.Skills)
+	var out bytes.Buffer
+	err := templates.ExecuteTemplate(&out, "page.html", page{
+		Input:   in,
+		Style:   template.CSS(style),
+		Policy:  policy(),
+		Verdict: judge(in, changes),
+		Traffic: chartTraffic(in.Stats),
+		Menu:    changes,
+		Lift:    chartLift(in.Record.Verdict.Result),
+		Gaps:    fold(in.Record.Gaps, shownGaps),
+		Words:   fold(wordsBySkill(in.Record.Words), shownGaps),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("rendering the report: %w", err)
+	}
+	// Applied to the whole page, so that no section can forget it.
+	return []byte(reveal(out.String())), nil
+}
+
+// policy allows the page's own style sheet and nothing else. It rules out style
+// attributes too, which is why the charts are SVG.
+func policy() string {
+	sum := sha256.Sum256([]byte(style))
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; form-action 'none'"
+}

@@ -1,0 +1,34 @@
+package report
+
+import "strings"
+
+type verdict struct{ Tone, Status, Headline, Reason string }
+
+func judge(in Input, changes menuChanges) verdict {
+	result := in.Record.Verdict.Result
+	var failed []string
+	for _, check := range result.Checks {
+		if !check.Passed {
+			failed = append(failed, check.Name)
+		}
+	}
+	switch {
+	case changes.Summary == "" && len(in.Proposed) == 0:
+		return verdict{"plain", "No proposal", "There is no menu to propose yet", "The traces do not show enough of what the responder does."}
+	case changes.Summary == "":
+		return verdict{"plain", "No change", "The menu can stay as it is", "The traces give no reason to change it."}
+	case result.Passed():
+		return verdict{"good", "Verified", "The new menu is better, and ready to publish", "It passed every check against the running door."}
+	case len(result.Arms) == 0 && !result.Rehearsed:
+		return verdict{"warn", "Not measured", "A new menu is proposed, but not measured", "It cannot be published until a rehearsal shows that it is better."}
+	case result.Rehearsed && len(failed) > 0:
+		return verdict{"bad", "Failed", "The new menu cannot be published", "It failed " + count(len(failed), "check") + ": " + strings.Join(failed, ", ") + "."}
+	case result.Rehearsed:
+		return verdict{"bad", "Failed", "The new menu cannot be published", "Its lift could not be measured."}
+	}
+	headline := "The new menu shows no clear gain"
+	if result.Lift.Low > 0 {
+		headline = "The new menu looks better, but is not yet proved"
+	}
+	return verdict{"warn", "Estimate only", headline, "This is an estimate from logged outcomes. The menu cannot be published until a rehearsal confirms it."}
+}
