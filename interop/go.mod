@@ -1,0 +1,22 @@
+module github.com/caddyagententry/caddy-agent-entry/interop
+
+go 1.26.0
+
+require (
+	github.com/chromedp/cdproto v0.161.4
+	github.com/chromedp/chromedp v0.24.8
+	github.com/go-json-experiment/json v1.27.2
+	github.com/caddyagententry/caddy-agent-entry v0.0.0
+)
+
+require (
+	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/mr-tron/base58 v1.3.1 // indirect
+	github.com/prometheus/procfs v0.22.0 // indirect
+	golang.org/x/crypto v0.57.0 // indirect
+	golang.org/x/net v0.60.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/text v0.42.0 // indirect
+)
+
+replace github.com/caddyagententry/caddy-agent-entry => ../

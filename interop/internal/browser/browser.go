@@ -1,0 +1,144 @@
+// Package browser drives a headless Chromium for tests.
+package browser
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/testenv"
+)
+
+// Screenshots is the environment variable that names a directory for Screenshot.
+const Screenshots = "AGENT_ENTRY_TEST_SCREENSHOTS"
+
+const timeout = 3 * time.Minute
+
+// A Tab is the one tab of a browser that ends with the test.
+type Tab struct {
+	t   testing.TB
+	ctx context.Context
+
+	mu                 sync.Mutex
+	requests, problems []string
+}
+
+// New starts a browser with an empty profile. chromedp turns the sandbox off
+// only for root, under whom Chromium would not start.
+func New(t testing.TB) *Tab {
+	t.Helper()
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+		chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-sync", true),
+	)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+
+	tab := &Tab{t: t, ctx: ctx}
+	tab.must(chromedp.Do(ctx))
+	tab.must(chromedp.Listen(ctx, tab.record))
+	return tab
+}
+
+func (tab *Tab) record(event any) {
+	tab.mu.Lock()
+	defer tab.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		tab.requests = append(tab.requests, e.Request.URL)
+	case *log.EventEntryAdded:
+		tab.problems = append(tab.problems, e.Entry.Text)
+	}
+}
+
+func (tab *Tab) must(err error) {
+	tab.t.Helper()
+	if err != nil {
+		tab.t.Fatalf("browser: %v", err)
+	}
+}
+
+// FileURL is the address of a file, given its absolute path.
+func FileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+// Open loads a page.
+func (tab *Tab) Open(address string) {
+	tab.t.Helper()
+	tab.must(chromedp.Do(tab.ctx, chromedp.Navigate(address)))
+}
+
+// Resize sets the window's width in CSS pixels.
+func (tab *Tab) Resize(width int64) {
+	tab.t.Helper()
+	tab.must(chromedp.Do(tab.ctx, chromedp.EmulateViewport(width, 800)))
+}
+
+// Emulate sets the medium (screen or print) and the colour scheme (light or dark).
+func (tab *Tab) Emulate(medium, scheme string) {
+	tab.t.Helper()
+	_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Media: medium, Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+	tab.must(err)
+}
+
+// Eval returns the value of a JavaScript expression.
+func Eval[T any](tab *Tab, expression string) T {
+	tab.t.Helper()
+	value, err := chromedp.Run(tab.ctx, chromedp.Evaluate[T](expression))
+	tab.must(err)
+	return value
+}
+
+// Texts returns what a reader sees in each element that a selector matches, with
+// each run of white space as one space.
+func (tab *Tab) Texts(selector string) []string {
+	tab.t.Helper()
+	return Eval[[]string](tab, `[...document.querySelectorAll(`+strconv.Quote(selector)+`)].map(e => (e.innerText ?? "").replace(/\s+/g, " ").trim())`)
+}
+
+// Requests lists every address that the tab has asked for.
+func (tab *Tab) Requests() []string {
+	tab.mu.Lock()
+	defer tab.mu.Unlock()
+	return slices.Clone(tab.requests)
+}
+
+// Problems lists what the browser has logged, such as breaches of a page's policy.
+func (tab *Tab) Problems() []string {
+	tab.mu.Lock()
+	defer tab.mu.Unlock()
+	return slices.Clone(tab.problems)
+}
+
+// Screenshot saves the whole page as name.png, if Screenshots is set.
+func (tab *Tab) Screenshot(name string) {
+	tab.t.Helper()
+	if dir := os.Getenv(Screenshots); dir != "" {
+		png, err := chromedp.Run(tab.ctx, chromedp.FullScreenshot(100))
+		tab.must(err)
+		tab.must(os.WriteFile(filepath.Join(dir, name+".png"), png, 0o600))
+	}
+}
