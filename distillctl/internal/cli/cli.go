@@ -67,6 +67,12 @@ Exit status: 0 success, 1 an error, 2 a check or gate that failed.`,
 		a.keygenCommand(),
 		a.knockCommand(),
 		a.checkCommand(),
+		a.publishCommand(),
+		a.skillsCommand(),
+		a.runCommand(),
+		a.verifyCommand(),
+		a.dojoCommand(),
+		a.statsCommand(),
 	)
 	return root
 }

@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
@@ -40,6 +41,8 @@ type Settings struct {
 	Unsigned bool
 	// Replies label what the responder did not.
 	Replies Rules
+	// Hash changes with the file's text.
+	Hash string
 }
 
 // Skill is the owner's word on one skill. Naming it at all vouches for its id.
@@ -77,7 +80,7 @@ func Read(dir string) (Settings, error) {
 // Parse reads the text of a file. A section may come more than once, as it does
 // when suggestions are pasted at the end.
 func Parse(data []byte) (Settings, error) {
-	s := Settings{Samples: map[string][]string{}, Skills: map[string]Skill{}}
+	s := Settings{Samples: map[string][]string{}, Skills: map[string]Skill{}, Hash: menu.HashBytes(data)}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/loop"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+)
+
+// writeOutcome tells how run or verify ended.
+func writeOutcome(w io.Writer, out loop.Outcome) {
+	switch out.Status {
+	case loop.NothingNew:
+		fmt.Fprintf(w, "Nothing new since the last run. To run anyway, add --force.\nLast time: %s\n", out.Next)
+		return
+	case loop.TooLittleEvidence:
+		fmt.Fprintf(w, "Too little evidence for a proposal.\nNext: %s\n", out.Next)
+		return
+	}
+	writeFindings(w, out)
+	writeNext(w, out)
+}
+
+func writeFindings(w io.Writer, out loop.Outcome) {
+	e := out.Record.Evidence
+	fmt.Fprintf(w, "Evidence: %s from %s, %d%% of them labelled. %s wanted something that the site did not answer.\n",
+		term.Count(e.Used, "knock"), term.Count(e.Visitors, "visitor"), percent(e.Labelled, e.Used), term.Count(e.Unmet, "visitor"))
+	writeProposedMenu(w, out.Skills, out.Record.Skills)
+	writeGaps(w, out)
+	if out.Status != loop.NoChange {
+		writeMeasurement(w, out.Record.Verdict.Result)
+	}
+}
+
+func writeNext(w io.Writer, out loop.Outcome) {
+	if out.Report != "" {
+		fmt.Fprintf(w, "\nReport: %s", out.Report)
+	}
+	fmt.Fprintf(w, "\nNext: %s\n", out.Next)
+}
+
+func percent(part, whole int) int { return 100 * part / max(whole, 1) }
+
+func writeProposedMenu(w io.Writer, skills []card.Skill, claims []proposal.Claim) {
+	fmt.Fprintln(w, "\nProposed menu:")
+	for _, skill := range skills {
+		fmt.Fprintf(w, "  %s", skill.ID)
+		if i := slices.IndexFunc(claims, func(c proposal.Claim) bool { return c.ID == skill.ID }); i >= 0 {
+			fmt.Fprintf(w, " (%s, %s)", claims[i].Change, term.Count(claims[i].Visitors, "visitor"))
+			for _, field := range claims[i].Retired {
+				fmt.Fprintf(w, "\n    Rehearsal showed that it no longer needs %q.", field.Name)
+			}
+		}
+		fmt.Fprintf(w, "\n    %s\n", term.Quote(skill.Description))
+		for _, example := range skill.Examples {
+			fmt.Fprintf(w, "    e.g. %s\n", term.Quote(example))
+		}
+	}
+}
+
+func writeGaps(w io.Writer, out loop.Outcome) {
+	var gaps []string
+	for _, gap := range out.Record.Gaps {
+		// The lines to paste say these more shortly.
+		if gap.Kind != proposal.NoSample && gap.Kind != proposal.NoDescription {
+			gaps = append(gaps, strings.TrimPrefix(gap.Skill+": "+gap.Advice, ": "))
+		}
+	}
+	if len(gaps) > 0 {
+		fmt.Fprintf(w, "\nGaps:\n  %s\n", strings.Join(gaps, "\n  "))
+	}
+	if out.Paste != "" {
+		fmt.Fprintf(w, "\nExamples need a sample value for each field, and skills a sentence of yours. Fill these in, in %s:\n\n%s", settings.File, out.Paste)
+	}
+	if len(out.Unvouched) > 0 {
+		fmt.Fprintf(w, "\nOnly the responder has named these, so a person must approve them: %s\n", strings.Join(out.Unvouched, ", "))
+	}
+	if len(out.Record.Words) > 0 {
+		fmt.Fprintf(w, "\nVisitors use these words, and the menu may not unless you add them to `words` in %s:", settings.File)
+		for i, word := range out.Record.Words {
+			if i == 0 || word.Skill != out.Record.Words[i-1].Skill {
+				fmt.Fprintf(w, "\n  %s:", word.Skill)
+			}
+			fmt.Fprintf(w, " %s (%d)", term.Quote(word.Word), word.Visitors)
+		}
+		fmt.Fprintln(w)
+	}
+}
+
+func writeMeasurement(w io.Writer, r measure.Result) {
+	if len(r.Arms) > 0 {
+		how := "An estimate from logged outcomes"
+		if r.Rehearsed {
+			how = "Rehearsed in " + term.Count(r.Knocks, "knock")
+		}
+		fmt.Fprintf(w, "\n%s, with a simulated visitor and %d held-out requests:\n", how, r.Requests)
+		fmt.Fprintln(w, "  menu\tclean\tanswered\tmissing field\thanded off\trefused")
+		for _, arm := range r.Arms {
+			fmt.Fprintf(w, "  %s\t%d%%\t%d\t%d\t%d\t%d\n", arm.Menu, percent(arm.Clean, r.Requests), arm.Answered, arm.Missing, arm.Handoff, arm.Refused)
+		}
+		fmt.Fprintf(w, "Clean lift over the current menu: %s\n", r.Lift)
+	}
+	if r.Rehearsed {
+		fmt.Fprintln(w, "\nChecks:")
+		for _, check := range r.Checks {
+			fmt.Fprintf(w, "  %s\t%s\t%s\n", map[bool]string{true: "pass", false: "FAIL"}[check.Passed], check.Name, check.Detail)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/loop"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var o loop.Options
+	cmd := a.loopCommand(&o, loop.Run)
+	cmd.Use, cmd.Short = "run DIR", "Propose a better menu from a door's traces"
+	cmd.Long = `Propose a better menu from the traces in DIR, and write it to DIR/proposal with its
+record, how-to and report. Nothing that the door serves changes.
+
+Without --rehearse the lift is an estimate, and the proposal cannot be published.
+If the traces, distill.yaml, the menu and the flags are as they were last time, it
+says so and exits with 0, so it can run from a timer.`
+	cmd.Example = "  distillctl run /var/lib/caddy/agent-trace\n  distillctl run --rehearse /var/lib/caddy/agent-trace"
+	cmd.Flags().BoolVar(&o.Rehearse, "rehearse", false, "also measure the proposal on the running door")
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "write nothing and knock on nothing")
+	cmd.Flags().BoolVar(&o.Force, "force", false, "run even if nothing has moved, and overwrite a hand-edited proposal")
+	return cmd
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	cmd := a.loopCommand(new(loop.Options), loop.Verify)
+	cmd.Use, cmd.Short = "verify DIR", "Measure the proposal afresh on the running door"
+	cmd.Long = `Measure the proposal in DIR afresh on the running door, hand edits included.
+It exits with 2 unless the proposal may be published.`
+	cmd.Example = "  distillctl verify /var/lib/caddy/agent-trace\n  distillctl verify --door http://localhost:8080 /var/lib/caddy/agent-trace"
+	return cmd
+}
+
+func (a *app) loopCommand(o *loop.Options, do func(context.Context, loop.Options) (loop.Outcome, error)) *cobra.Command {
+	var dial dialer
+	var skillsFile string
+	cmd := &cobra.Command{
+		Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.Site, err = site.Open(args[0], skillsFile); err != nil {
+				return err
+			}
+			if o.Client, err = dial.client(); err != nil {
+				return err
+			}
+			o.Progress = a.errOut
+			out, err := do(cmd.Context(), *o)
+			if err != nil {
+				return err
+			}
+			a.noteSkipped(out.Read)
+			if err = show(a, out, func(w io.Writer) { writeOutcome(w, out) }); err == nil && !out.Passed() {
+				return errFailed
+			}
+			return err
+		},
+	}
+	dial.addFlags(cmd)
+	cmd.Flags().StringVar(&skillsFile, "skills-file", "", "the `path` of the door's skills file, if not as door.json has it")
+	cmd.Flags().StringVar(&o.DoorURL, "door", "", "reach the door at this `URL` and not at its public one")
+	cmd.Flags().IntVar(&o.MaxKnocks, "max-knocks", loop.DefaultMaxKnocks, "the most `knocks` that a rehearsal sends")
+	return cmd
+}

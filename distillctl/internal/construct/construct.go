@@ -1,0 +1,151 @@
+// Package construct turns evidence into a menu. The same input gives the same
+// menu, and every word in it is the owner's or is built in.
+package construct
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/simulated"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/vocabulary"
+)
+
+// maxUnvouched bounds the skills that a steered responder can put before the owner.
+const maxUnvouched = 50
+
+// Input is all that a menu is made from.
+type Input struct {
+	// Evidence has had its test requests held out.
+	Evidence   evidence.Evidence
+	Current    []card.Skill
+	Owner      settings.Settings
+	Vocabulary vocabulary.Vocabulary
+	// Earlier holds the records of earlier proposals, newest first.
+	Earlier []proposal.Record
+	// Rehearse, if set, knocks on the door. Examples are then tried before they
+	// are kept, and so are fields that only an earlier menu speaks for.
+	Rehearse func(ctx context.Context, text string) (measure.Answer, error)
+}
+
+type builder struct {
+	Input
+	usage  usage
+	record proposal.Record
+}
+
+// Build returns the menu, and a record that has its claims, gaps and words.
+func Build(ctx context.Context, in Input) ([]card.Skill, proposal.Record, error) {
+	b := &builder{Input: in, usage: newUsage(in.Evidence), record: proposal.Record{Evidence: in.Evidence.Counts}}
+	seen := map[string]evidence.Skill{}
+	for _, skill := range in.Evidence.Skills {
+		seen[lex.Label(skill.Name)] = skill
+	}
+	skills := slices.Concat(in.Current, b.newSkills())
+	for i, skill := range skills {
+		claim := proposal.Claim{ID: skill.ID, Change: proposal.Kept, Takes: b.ownerAsks(skill)}
+		if e := seen[lex.Label(skill.ID)]; e.Visitors >= evidence.Quorum {
+			var err error
+			if skills[i], claim, err = b.build(ctx, skill, e); err != nil {
+				return nil, proposal.Record{}, err
+			}
+		}
+		if i >= len(in.Current) {
+			claim.Change = proposal.Added
+		} else if !reflect.DeepEqual(menu.Texts(skills[i]), menu.Texts(skill)) {
+			claim.Change = proposal.Updated
+		}
+		b.record.Skills = append(b.record.Skills, claim)
+	}
+	b.noteUnlabelled()
+	return skills, b.record, nil
+}
+
+// newSkills returns a blank entry for each reported skill that the card lacks,
+// the most asked for first.
+func (b *builder) newSkills() (skills []card.Skill) {
+	reported := slices.Clone(b.Evidence.Skills)
+	slices.SortStableFunc(reported, func(a, b evidence.Skill) int { return cmp.Compare(b.Visitors, a.Visitors) })
+	var unvouched, left int
+	for _, e := range reported {
+		if slices.ContainsFunc(b.Current, func(s card.Skill) bool { return lex.Label(s.ID) == lex.Label(e.Name) }) {
+			continue
+		}
+		vouched := proposal.VouchesForSkill(e.Name, nil, b.Owner)
+		switch {
+		case e.Visitors >= evidence.Quorum && (vouched || unvouched < maxUnvouched):
+			if skills = append(skills, card.Skill{ID: e.Name}); !vouched {
+				unvouched++
+			}
+		case vouched:
+			b.gap(proposal.ThinEvidence, e.Name, "", "Fewer than %d visitors have used this skill, so it is not proposed yet.", evidence.Quorum)
+		default:
+			left++
+		}
+	}
+	if left > 0 {
+		b.gap(proposal.ThinEvidence, "", "", "Reported skills that too few visitors used, and that are left out: %d. `distillctl stats` lists them.", left)
+	}
+	return skills
+}
+
+func (b *builder) build(ctx context.Context, skill card.Skill, e evidence.Skill) (card.Skill, proposal.Claim, error) {
+	claim := proposal.Claim{ID: skill.ID, Change: proposal.Kept, Visitors: e.Visitors, TraceIDs: e.TraceIDs()}
+	declared, _ := b.Owner.Skill(skill.ID)
+	words, onCard := b.splitDescription(skill, e)
+	if words = cmp.Or(declared.Description, words); words == "" {
+		b.gap(proposal.NoDescription, skill.ID, "", "Only its name describes this skill. Say in a sentence what it does.")
+	}
+	skill.Name = cmp.Or(declared.Name, skill.Name, lex.Capital(lex.Label(skill.ID)))
+	skill.Description = cmp.Or(words, lex.Sentence(skill.Name))
+
+	// A name that the owner has yet to approve lends its words to its own skill only.
+	allowed := b.Vocabulary.With(lex.Label(skill.ID))
+	skill.Tags = b.usage.tags(skill, allowed)
+	b.record.Words = append(b.record.Words, b.usage.strangersWords(skill.ID, allowed)...)
+
+	openers := b.openers(skill, e, allowed)
+	claim.Fields, claim.Retired = b.ground(skill.ID, e, onCard)
+	if err := b.retire(ctx, &claim, openers); err != nil {
+		return skill, claim, err
+	}
+	var err error
+	if claim.Examples, err = b.examples(ctx, claim, openers); err != nil {
+		return skill, claim, err
+	}
+	skill.Examples = nil
+	claim.Takes = b.takes(skill, e, claim)
+	for _, example := range claim.Examples {
+		skill.Examples = append(skill.Examples, example.Text)
+	}
+	skill.Description = menu.Describe(skill.Description, labels(claim.Fields))
+	return skill, claim, nil
+}
+
+// ownerAsks returns the labels of the facts that a skill asks for in its own words.
+func (b *builder) ownerAsks(skill card.Skill) []string {
+	return menu.Labels(simulated.Asks(skill, simulated.Bag(b.Owner.Samples)))
+}
+
+func (b *builder) noteUnlabelled() {
+	if counts := b.Evidence.Counts; counts.Labelled < counts.Used {
+		b.gap(proposal.Unlabelled, "", "", "%d of %d knocks have no skill, and are not evidence. Have the responder report skill and outcome, or add `replies` rules to %s.",
+			counts.Used-counts.Labelled, counts.Used, settings.File)
+	}
+	if b.Evidence.Overflow > 0 {
+		b.gap(proposal.Unlabelled, "", "", "The responder reported more names than can be followed, in %d knocks. Visitors may be steering it: have it report only names from a fixed list.", b.Evidence.Overflow)
+	}
+}
+
+func (b *builder) gap(kind, skill, field, format string, args ...any) {
+	b.record.Gaps = append(b.record.Gaps, proposal.Gap{Kind: kind, Skill: skill, Field: field, Advice: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,64 @@
+package dojo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/loop"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/publish"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+)
+
+// Result is how the loop went.
+type Result struct {
+	// Before and After count those of the Visitors whose first knock was answered.
+	Visitors  int          `json:"visitors"`
+	Before    int          `json:"answered_before"`
+	After     int          `json:"answered_after"`
+	Run       loop.Outcome `json:"run"`
+	Published bool         `json:"published"`
+}
+
+// Play runs the whole loop in dir, which must be empty or not yet exist.
+func Play(ctx context.Context, dir string, progress io.Writer) (r Result, err error) {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return r, fmt.Errorf("%s is not empty; name a new directory", dir)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return r, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, settings.File), []byte(Settings), 0o600); err != nil {
+		return r, err
+	}
+	stage, err := Open(dir, Name, Studio{})
+	if err != nil {
+		return r, err
+	}
+	defer func() { err = errors.Join(err, stage.Close()) }()
+
+	wordings, day := Wordings(), menu.Fact{Label: "day", Value: "Tuesday"}
+	r.Visitors = len(wordings)
+	if r.Before, err = stage.Visit(ctx, wordings, day); err != nil {
+		return r, err
+	}
+	studio, err := site.Open(dir, "")
+	if err != nil {
+		return r, err
+	}
+	r.Run, err = loop.Run(ctx, loop.Options{Site: studio, Rehearse: true, Client: stage.Client, MaxKnocks: loop.DefaultMaxKnocks, Progress: progress})
+	if err != nil || r.Run.Status != loop.Verified {
+		return r, err
+	}
+	published, err := publish.Service{Site: studio, Trusted: true}.Publish(ctx)
+	if r.Published = published.Changed; err != nil {
+		return r, err
+	}
+	r.After, err = stage.Visit(ctx, wordings, day)
+	return r, err
+}

@@ -1,0 +1,170 @@
+package evidence
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/door"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/observer"
+)
+
+// A Collector takes rows in any order.
+type Collector struct {
+	unsigned bool
+	vouched  func(skill string) bool
+
+	evidence    Evidence
+	fingerprint uint64
+	visitors    set
+	openings    map[uint64]opening // by conversation
+	skills      map[string]*skillTally
+	unmet       sample
+	unmetBy     set
+	labels      map[string]string // lex.Label of each name, which is costly to work out
+}
+
+type opening struct {
+	at int64
+	id uint64
+}
+
+type skillTally struct {
+	tally
+	fields   map[string]*fieldTally
+	requests sample
+}
+
+type fieldTally struct {
+	tally
+	asked, places int // places sums its position in the lists of missing fields
+}
+
+// NewCollector returns a collector that counts unsigned rows if told to. A skill
+// that is vouched for is counted however many others there are.
+func NewCollector(unsigned bool, vouched func(skill string) bool) *Collector {
+	return &Collector{
+		unsigned: unsigned, vouched: vouched,
+		openings: map[uint64]opening{}, skills: map[string]*skillTally{}, labels: map[string]string{},
+	}
+}
+
+// Add counts a row, whose label has been completed by the owner's rules.
+func (c *Collector) Add(row *observer.Row, label settings.Label) {
+	if row.Stage != door.StageSigned && row.Stage != door.StageUnsigned {
+		return
+	}
+	counts := &c.evidence.Counts
+	counts.Rows++
+	if (row.Verified == nil || !*row.Verified) && !c.unsigned {
+		counts.Unsigned++
+		return
+	}
+	if row.RefuseCode != 0 {
+		return
+	}
+	r, id := NewRequest(row, label), xxhash.Sum64String(row.ID)
+	counts.Used++
+	c.fingerprint += id
+	c.visitors.add(r.Visitor)
+	if first, ok := c.openings[r.conversation]; r.conversation != 0 && (!ok || r.at < first.at) {
+		c.openings[r.conversation] = opening{r.at, id}
+	}
+	switch {
+	case label.Outcome == wire.Handoff || label.Outcome == wire.Unknown:
+		counts.Labelled++
+		c.unmetBy.add(r.Visitor)
+		c.unmet.add(r)
+	case wire.IsName(label.Skill):
+		counts.Labelled++
+		c.addToSkill(r)
+	}
+}
+
+// NewRequest reads a row. One with no visitor counts once for its conversation,
+// or failing that once for its text.
+func NewRequest(row *observer.Row, label settings.Label) Request {
+	r := Request{Text: row.Text, Label: label, at: row.TS.UnixMilli()}
+	r.Witness = Witness{xxhash.Sum64String(cmp.Or(row.Visitor, row.Conversation, row.Text)), row.ID}
+	if row.Conversation != "" {
+		r.conversation = xxhash.Sum64String(row.Conversation)
+	}
+	return r
+}
+
+func (c *Collector) addToSkill(r Request) {
+	key := c.label(r.Skill)
+	skill := c.skills[key]
+	if skill == nil {
+		if len(c.skills) >= maxSkills && !c.vouched(r.Skill) {
+			c.evidence.Overflow++
+			return
+		}
+		skill = &skillTally{fields: map[string]*fieldTally{}}
+		c.skills[key] = skill
+	}
+	skill.add(r.Skill, r)
+	skill.requests.add(r)
+	if r.Outcome == wire.Answered {
+		return
+	}
+	for place, name := range r.Missing {
+		if !wire.IsName(name) {
+			continue
+		}
+		key := c.label(name)
+		field := skill.fields[key]
+		if field == nil {
+			if len(skill.fields) >= maxFields {
+				c.evidence.Overflow++
+				return
+			}
+			field = new(fieldTally)
+			skill.fields[key] = field
+		}
+		field.add(name, r)
+		field.asked, field.places = field.asked+1, field.places+place
+	}
+}
+
+func (c *Collector) label(name string) string {
+	label, ok := c.labels[name]
+	if !ok {
+		if label = lex.Label(name); len(c.labels) < maxSkills*maxFields {
+			c.labels[name] = label
+		}
+	}
+	return label
+}
+
+// Evidence returns what has been gathered.
+func (c *Collector) Evidence() Evidence {
+	e := c.evidence
+	e.Counts.Visitors, e.Counts.Unmet = c.visitors.count(), c.unmetBy.count()
+	e.Fingerprint = fmt.Sprintf("%d-%016x", e.Counts.Used, c.fingerprint)
+	e.Unmet = c.openingRequests(&c.unmet)
+	for _, key := range slices.Sorted(maps.Keys(c.skills)) {
+		t := c.skills[key]
+		skill := Skill{Witnessed: t.witnessed(), Requests: c.openingRequests(&t.requests)}
+		for _, field := range slices.SortedFunc(maps.Values(t.fields), func(a, b *fieldTally) int {
+			return cmp.Or(cmp.Compare(a.places*b.asked, b.places*a.asked), cmp.Compare(a.name, b.name))
+		}) {
+			skill.Fields = append(skill.Fields, field.witnessed())
+		}
+		e.Skills = append(e.Skills, skill)
+	}
+	return e
+}
+
+// openingRequests leaves out the later turns of conversations.
+func (c *Collector) openingRequests(s *sample) []Request {
+	return slices.DeleteFunc(s.requests(), func(r Request) bool {
+		return r.conversation != 0 && c.openings[r.conversation].id != xxhash.Sum64String(r.TraceID)
+	})
+}

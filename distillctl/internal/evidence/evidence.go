@@ -1,0 +1,78 @@
+// Package evidence gathers what the traces say about each skill. Every visitor has
+// one vote. Counts are exact; text is sampled, so that memory stays bounded.
+package evidence
+
+import (
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+)
+
+// Quorum is how many visitors it takes to establish a skill or a field.
+const Quorum = 3
+
+// Limits on what is kept. A visitor can steer a responder into reporting any
+// number of names.
+const (
+	maxSkills   = 1000
+	maxFields   = 100  // of one skill
+	maxRequests = 5000 // of one skill
+	maxText     = 1000 // bytes; a longer request is counted, and its text not used
+)
+
+// Evidence is the traces, boiled down.
+type Evidence struct {
+	Counts proposal.Evidence
+	// Fingerprint changes when any row that may be evidence comes or goes.
+	Fingerprint string
+	// Skills is in order of id.
+	Skills []Skill
+	// Unmet is a sample of the requests that were handed off or not understood.
+	Unmet []Request
+	// Overflow counts the rows that named a skill or a field past the limits.
+	Overflow int
+}
+
+// A Skill is one that the responder reported.
+type Skill struct {
+	Witnessed
+	// Fields is in the order in which the responder asks for them.
+	Fields []Witnessed
+	// Requests is a sample of opening requests, at most one from each visitor.
+	Requests []Request
+}
+
+// Witnessed is a name that was reported to some visitors.
+type Witnessed struct {
+	Name     string
+	Visitors int
+	Last     time.Time
+	// Witnesses are the first few of them.
+	Witnesses []Witness
+}
+
+// A Witness is a visitor, and the row that shows what it was told.
+type Witness struct {
+	Visitor uint64
+	TraceID string
+}
+
+// TraceIDs returns the rows of the witnesses.
+func (w Witnessed) TraceIDs() []string {
+	ids := make([]string, len(w.Witnesses))
+	for i, witness := range w.Witnesses {
+		ids[i] = witness.TraceID
+	}
+	return ids
+}
+
+// A Request is one visitor's message, with what became of it.
+type Request struct {
+	Witness
+	Text string
+	settings.Label
+
+	at           int64 // Unix milliseconds
+	conversation uint64
+}

@@ -1,0 +1,96 @@
+package loop
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+)
+
+func (j *job) outcome(p proposal.Proposal) Outcome {
+	out := Outcome{
+		Status: Proposed, DryRun: j.DryRun, Read: j.read, Skills: p.Skills, Record: &p.Record,
+		Unvouched: proposal.Unvouched(p.Skills, j.current, j.owner), Paste: paste(p.Record.Gaps),
+	}
+	switch v := p.Record.Verdict; {
+	case j.doorErr != nil || v.Rehearsed && !v.Passed():
+		out.Status = Failed
+	case v.Menu == v.Current:
+		out.Status = NoChange
+	case v.Passed():
+		out.Status = Verified
+	}
+	out.Next = j.next(out)
+	return out
+}
+
+func (j *job) next(out Outcome) string {
+	dir, yaml := j.Site.Dir, filepath.Join(j.Site.Dir, settings.File)
+	lacksSamples := slices.ContainsFunc(out.Record.Gaps, func(g proposal.Gap) bool { return g.Kind == proposal.NoSample })
+	switch {
+	case j.DryRun:
+		return "Nothing was written. Run again without --dry-run to keep this proposal."
+	case j.doorErr != nil:
+		return fmt.Sprintf("The proposal could not be rehearsed: %v. Then run `distillctl run --rehearse %s`.", j.doorErr, dir)
+	case out.Status == Verified:
+		return fmt.Sprintf("Read the proposal, then install it with `distillctl publish %s`.", dir)
+	case lacksSamples:
+		return fmt.Sprintf("Add the lines shown to %s and fill in values that your responder accepts. Then run `distillctl run --rehearse %s`.", yaml, dir)
+	case out.Status == NoChange:
+		return "The traces suggest no change to the current menu. Run again when more visitors have knocked."
+	case out.Record.Verdict.Requests < measure.MinCases:
+		return fmt.Sprintf("Too few different requests to measure with: it takes about %d. Run again when more visitors have knocked, or write the menu yourself with `distillctl skills %s add`.", 2*measure.MinCases+evidence.Quorum, dir)
+	case out.Status == Failed:
+		return fmt.Sprintf("It cannot be published. Mend %s and run `distillctl verify %s`, or add to %s or wait for more visitors and run again.",
+			proposal.Path(dir, proposal.SkillsFile), dir, yaml)
+	case j.Site.RehearsalLane == 0:
+		return fmt.Sprintf("To measure it for real, have your responder answer but not act when `rehearsal` is true, add `rehearsal 1200` to the door's `rate` block, reload Caddy, and run `distillctl run --rehearse %s`.", dir)
+	}
+	return fmt.Sprintf("Measure it on the running door with `distillctl run --rehearse %s`.", dir)
+}
+
+// paste returns the lines of distill.yaml that would close the gaps. Left blank,
+// they are valid and say nothing.
+func paste(gaps []proposal.Gap) string {
+	var samples, skills []string
+	for _, gap := range gaps {
+		if line := fmt.Sprintf("  %s: \"\"\n", yamlKey(gap.Field)); gap.Kind == proposal.NoSample && !slices.Contains(samples, line) {
+			samples = append(samples, line)
+		} else if gap.Kind == proposal.NoDescription {
+			skills = append(skills, fmt.Sprintf("  %s:\n    description: \"\"\n", yamlKey(gap.Skill)))
+		}
+	}
+	section := func(name string, lines []string) string {
+		if len(lines) == 0 {
+			return ""
+		}
+		return name + ":\n" + strings.Join(lines, "")
+	}
+	return section("samples", samples) + section("skills", skills)
+}
+
+// yamlKey quotes the id of a skill on the card, which may be any text.
+func yamlKey(name string) string {
+	if strings.ContainsAny(name, `:#"'[]{}&*!|>%@,`) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+func (j *job) whyTooLittle(e evidence.Evidence) string {
+	switch c := e.Counts; {
+	case c.Rows == 0:
+		return "No knock has been admitted yet. Run again when visitors have knocked, or see the whole loop now with `distillctl dojo`."
+	case c.Unsigned > c.Used:
+		return fmt.Sprintf("%d of the %d knocks are unsigned, and so are not evidence. To count them, add `unsigned: true` to %s.", c.Unsigned, c.Rows, settings.File)
+	case c.Labelled < c.Used-c.Labelled:
+		return fmt.Sprintf("Only %d of the %d knocks name a skill. Have the responder report `skill`, `outcome` and `missing`, or add `replies` rules to %s.", c.Labelled, c.Used, settings.File)
+	}
+	return fmt.Sprintf("No skill has been used by %d different visitors yet (knocks: %d, visitors: %d). Run again when more have knocked.", evidence.Quorum, e.Counts.Used, e.Counts.Visitors)
+}

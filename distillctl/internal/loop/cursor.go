@@ -1,0 +1,67 @@
+package loop
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+)
+
+const (
+	cursorFile    = "distill.cursor"
+	cursorVersion = 1
+)
+
+// A cursor says what the last run saw. Losing it only costs one more run, so one
+// that cannot be read counts as lost.
+type cursor struct {
+	Inputs inputs `json:",inline"`
+	Status string `json:"status"`
+	Next   string `json:"next"`
+}
+
+type inputs struct {
+	V        int    `json:"v"`
+	Evidence string `json:"evidence"`
+	Settings string `json:"settings"`
+	Menu     string `json:"menu"`
+	Door     string `json:"door"`
+	Flags    string `json:"flags"`
+}
+
+func (j *job) cursorAt(e evidence.Evidence) inputs {
+	return inputs{
+		V: cursorVersion, Evidence: e.Fingerprint, Settings: j.owner.Hash, Menu: menu.Hash(j.current),
+		Door:  menu.HashBytes(fmt.Appendf(nil, "%q", []string{j.Site.URL, j.Site.DID, j.Site.Name, j.Site.Description})),
+		Flags: fmt.Sprintf("rehearse=%t door=%s max-knocks=%d", j.Rehearse, j.DoorURL, j.MaxKnocks),
+	}
+}
+
+// lastRun reports whether the last run had the same inputs, and its proposal is still there.
+func (j *job) lastRun(now inputs) (last cursor, same bool) {
+	data, err := textfile.Read(filepath.Join(j.Site.Dir, cursorFile), 1<<20)
+	if j.Force || j.DryRun || err != nil || json.Unmarshal(data, &last) != nil || last.Inputs != now {
+		return last, false
+	}
+	for _, file := range []string{proposal.SkillsFile, proposal.RecordFile, proposal.HowToFile, proposal.ReportFile} {
+		if _, err := os.Stat(proposal.Path(j.Site.Dir, file)); err != nil && last.Status != TooLittleEvidence {
+			return last, false
+		}
+	}
+	return last, true
+}
+
+func (j *job) saveCursor(now inputs, out Outcome) error {
+	data, err := json.Marshal(cursor{now, out.Status, out.Next}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	return textfile.Replace(filepath.Join(j.Site.Dir, cursorFile), append(data, '\n'), 0o600)
+}

@@ -1,0 +1,109 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/rehearse"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/report"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/stats"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/traces"
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+	"github.com/caddyagententry/caddy-agent-entry/observer"
+)
+
+const lockFile = "distill.lock"
+
+// A job is one run or one verification.
+type job struct {
+	Options
+	owner   settings.Settings
+	current []card.Skill
+	read    traces.Summary
+	stats   stats.Stats
+
+	door *rehearse.Rehearser // while rehearsing
+	// doorErr is why the rehearsal could not start, or could not go on.
+	doorErr error
+	bar     *term.Bar
+	lock    *flock.Flock
+}
+
+func newJob(o Options) (j *job, err error) {
+	if o.MaxKnocks < 1 {
+		return nil, errors.New("--max-knocks must be at least 1")
+	}
+	j = &job{Options: o}
+	if j.owner, err = settings.Read(o.Site.Dir); err != nil {
+		return nil, err
+	}
+	j.current, err = o.Site.Menu()
+	return j, err
+}
+
+// takeLock keeps a timer's run and a person's from writing one proposal together.
+func (j *job) takeLock() error {
+	if j.DryRun {
+		return nil
+	}
+	path := filepath.Join(j.Site.Dir, lockFile)
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return fmt.Errorf("%w; run as Caddy's user, or with --dry-run", err)
+	}
+	if err := errors.Join(textfile.Adopt(f), f.Close()); err != nil {
+		return err
+	}
+	j.lock = flock.New(path)
+	if locked, err := j.lock.TryLock(); err != nil || locked {
+		return err
+	}
+	return fmt.Errorf("another distillctl is at work in %s; try again when it has finished", j.Site.Dir)
+}
+
+func (j *job) close() {
+	if j.bar != nil {
+		j.bar.Done()
+	}
+	if j.lock != nil {
+		_ = j.lock.Close() // the lock ends with the process in any case
+	}
+}
+
+// readTraces gives each row to visit, labelled by the responder and the owner's rules.
+func (j *job) readTraces(ctx context.Context, visit func(*observer.Row, settings.Label)) (err error) {
+	bar, counter := term.Progress(j.Progress, "reading traces"), stats.New()
+	defer bar.Done()
+	j.read, err = traces.Read(ctx, j.Site.Dir, bar.Set, func(row *observer.Row) {
+		label := j.owner.Replies.Apply(row.Reply, settings.Label{Outcome: row.ResponderTag, Skill: row.Skill, Missing: row.Missing}, nil)
+		counter.Add(row, label)
+		visit(row, label)
+	})
+	j.stats = counter.Stats()
+	return err
+}
+
+func (j *job) notef(format string, args ...any) {
+	fmt.Fprintln(j.Progress, term.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (j *job) writeReport(out *Outcome) error {
+	page, err := report.Render(report.Input{
+		Site: j.Site, Stats: j.stats, Read: j.read, Current: j.current, Proposed: out.Skills,
+		Record: *out.Record, Unvouched: out.Unvouched, Paste: out.Paste, Next: out.Next,
+	})
+	if err != nil {
+		return err
+	}
+	out.Report = proposal.Path(j.Site.Dir, proposal.ReportFile)
+	return proposal.Write(j.Site.Dir, proposal.ReportFile, page)
+}

@@ -1,0 +1,61 @@
+// Package loop runs the distiller's stages in order: it reads the traces,
+// proposes a menu, measures it and writes the proposal. It changes nothing that
+// the door serves.
+package loop
+
+import (
+	"io"
+	"net/http"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/traces"
+)
+
+// DefaultMaxKnocks fits in a minute of the suggested rehearsal lane.
+const DefaultMaxKnocks = 1000
+
+// Options say what to do with a site.
+type Options struct {
+	Site site.Site
+	// Rehearse measures on the running door. DryRun writes nothing and knocks on
+	// nothing. Force runs even if nothing has moved, and overwrites hand edits.
+	Rehearse, DryRun, Force bool
+	// DoorURL, if set, is another address for the door than its public one.
+	DoorURL   string
+	Client    *http.Client
+	MaxKnocks int
+	// Progress takes progress bars and notes.
+	Progress io.Writer
+}
+
+// How a run ends.
+const (
+	Proposed          = "proposed"            // with an estimate only
+	Verified          = "verified"            // and may be published
+	Failed            = "failed"              // a check failed, or could not run
+	NoChange          = "no_change"           // the proposal is the current menu
+	NothingNew        = "nothing_new"         // nothing has moved since the last run
+	TooLittleEvidence = "too_little_evidence" // and no proposal was made
+)
+
+// Outcome is what a run found. Only Status, Read and Next are always set.
+type Outcome struct {
+	Status string           `json:"status"`
+	DryRun bool             `json:"dry_run,omitzero"`
+	Read   traces.Summary   `json:"read"`
+	Skills []card.Skill     `json:"skills,omitzero"`
+	Record *proposal.Record `json:"record,omitzero"`
+	// Unvouched lists the names that a person must approve.
+	Unvouched []string `json:"needs_approval,omitempty"`
+	// Paste holds lines for the owner to add to distill.yaml.
+	Paste string `json:"paste,omitzero"`
+	// Report is the path of report.html, if it was written.
+	Report string `json:"report,omitzero"`
+	// Next is the next step to take.
+	Next string `json:"next"`
+}
+
+// Passed is false if a check or a gate failed.
+func (o Outcome) Passed() bool { return o.Status != Failed && o.Status != TooLittleEvidence }

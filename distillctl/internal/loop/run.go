@@ -1,0 +1,108 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/construct"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/publish"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/vocabulary"
+)
+
+// Run makes a proposal from a site's traces.
+func Run(ctx context.Context, o Options) (Outcome, error) {
+	j, err := newJob(o)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer j.close()
+	collector := evidence.NewCollector(j.owner.Unsigned, func(id string) bool { return proposal.VouchesForSkill(id, j.current, j.owner) })
+	if err := j.readTraces(ctx, collector.Add); err != nil {
+		return Outcome{}, err
+	}
+	if err := j.takeLock(); err != nil {
+		return Outcome{}, err
+	}
+	e := collector.Evidence()
+	now := j.cursorAt(e)
+	if last, same := j.lastRun(now); same {
+		return Outcome{Status: NothingNew, Read: j.read, Next: last.Next}, nil
+	}
+
+	out := Outcome{Status: TooLittleEvidence, DryRun: o.DryRun, Read: j.read, Next: j.whyTooLittle(e)}
+	if slices.ContainsFunc(e.Skills, func(s evidence.Skill) bool { return s.Visitors >= evidence.Quorum }) {
+		if out, err = j.propose(ctx, e); err != nil {
+			return Outcome{}, err
+		}
+	}
+	// A door that was down may be up next time.
+	if o.DryRun || j.doorErr != nil {
+		return out, nil
+	}
+	return out, j.saveCursor(now, out)
+}
+
+func (j *job) propose(ctx context.Context, e evidence.Evidence) (Outcome, error) {
+	earlier, err := j.earlierRecords()
+	if err != nil {
+		return Outcome{}, err
+	}
+	held := e.HoldOut()
+	in := construct.Input{Evidence: e, Current: j.current, Owner: j.owner, Vocabulary: vocabulary.New(j.Site, j.current, j.owner), Earlier: earlier}
+	if j.openDoor(ctx); j.door != nil {
+		in.Rehearse = j.door.Ask
+	}
+	var p proposal.Proposal
+	if p.Skills, p.Record, err = construct.Build(ctx, in); err != nil {
+		j.loseDoor(err)
+		in.Rehearse = nil
+		if p.Skills, p.Record, err = construct.Build(ctx, in); err != nil {
+			return Outcome{}, err
+		}
+	}
+	p.HowTo = howto.Render(j.Site, p.Skills)
+	p.Record.Menu, p.Record.HowTo = menu.Hash(p.Skills), menu.HashBytes(p.HowTo)
+	for _, r := range held {
+		p.Record.HeldOut = append(p.Record.HeldOut, r.TraceID)
+	}
+	if p.Record.Verdict, err = j.measure(ctx, p, held); err != nil {
+		return Outcome{}, err
+	}
+	out := j.outcome(p)
+	if j.DryRun {
+		return out, nil
+	}
+	// The owner may have begun to edit while the rehearsal ran.
+	if _, err := j.earlierRecords(); err != nil {
+		return Outcome{}, err
+	}
+	if err := p.Save(j.Site.Dir); err != nil {
+		return Outcome{}, err
+	}
+	return out, j.writeReport(&out)
+}
+
+// earlierRecords returns the records of the last proposal and of the last one
+// published. It fails if a new proposal would overwrite hand edits.
+func (j *job) earlierRecords() ([]proposal.Record, error) {
+	last, err := proposal.LoadRecord(j.Site.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, proposal.ErrDamaged) {
+		return nil, err
+	}
+	if path := proposal.Edited(j.Site.Dir, last, j.current); path != "" && !j.Force && !j.DryRun {
+		return nil, fmt.Errorf("%s has been edited by hand, and is left as it is; measure it with `distillctl verify %s`, or overwrite it with --force", path, j.Site.Dir)
+	}
+	data, err := publish.LastRecord(j.Site.SkillsFile)
+	if err != nil || data == nil {
+		return []proposal.Record{last}, err
+	}
+	published, err := proposal.ParseRecord(data)
+	return []proposal.Record{last, published}, err
+}

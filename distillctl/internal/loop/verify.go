@@ -1,0 +1,76 @@
+package loop
+
+import (
+	"context"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/observer"
+)
+
+// Verify measures the proposal afresh on the running door, hand edits included.
+func Verify(ctx context.Context, o Options) (Outcome, error) {
+	o.Rehearse = true
+	j, err := newJob(o)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer j.close()
+	if err := j.takeLock(); err != nil {
+		return Outcome{}, err
+	}
+	p, err := proposal.Load(o.Site.Dir)
+	if err != nil {
+		return Outcome{}, err
+	}
+	held, err := j.findHeldOut(ctx, p.Record.HeldOut)
+	if err != nil {
+		return Outcome{}, err
+	}
+	// A how-to that nobody has edited follows the edits to the menu.
+	if menu.HashBytes(p.HowTo) == p.Record.HowTo {
+		p.HowTo = howto.Render(o.Site, p.Skills)
+		p.Record.HowTo = menu.HashBytes(p.HowTo)
+		if err := proposal.Write(o.Site.Dir, proposal.HowToFile, p.HowTo); err != nil {
+			return Outcome{}, err
+		}
+		if err := p.Record.Save(o.Site.Dir); err != nil {
+			return Outcome{}, err
+		}
+	}
+	j.openDoor(ctx)
+	if p.Record.Verdict, err = j.measure(ctx, p, held); err != nil {
+		return Outcome{}, err
+	}
+	if err := p.Record.Save(o.Site.Dir); err != nil {
+		return Outcome{}, err
+	}
+	out := j.outcome(p)
+	return out, j.writeReport(&out)
+}
+
+// findHeldOut reads the requests that the proposal was made without. The proposal
+// keeps only their ids, so that no visitor's text outlives the traces.
+func (j *job) findHeldOut(ctx context.Context, ids []string) (held []evidence.Request, err error) {
+	found := map[string]evidence.Request{}
+	for _, id := range ids {
+		found[id] = evidence.Request{}
+	}
+	err = j.readTraces(ctx, func(row *observer.Row, label settings.Label) {
+		if _, wanted := found[row.ID]; wanted {
+			found[row.ID] = evidence.NewRequest(row, label)
+		}
+	})
+	for _, id := range ids {
+		if found[id].TraceID != "" {
+			held = append(held, found[id])
+		}
+	}
+	if err == nil && len(held) < len(ids) {
+		j.notef("%d of the %d held-out requests have rolled out of the traces. A new `distillctl run` holds out others.", len(ids)-len(held), len(ids))
+	}
+	return held, err
+}

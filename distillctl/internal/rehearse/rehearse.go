@@ -1,0 +1,89 @@
+// Package rehearse knocks on a site's own running door with its rehearsal key.
+package rehearse
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
+	"github.com/caddyagententry/caddy-agent-entry/internal/visitor"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
+)
+
+// maxWaits is how often one knock waits for room in the lane.
+const maxWaits = 10
+
+// Key reads a site's rehearsal key, or says how to get one.
+func Key(s site.Site) (ed25519.PrivateKey, error) {
+	if s.URL == "" {
+		return nil, fmt.Errorf("%s has no %s, so there is no door to rehearse on; use the directory that follows `trace` in the Caddyfile", s.Dir, tracedir.ManifestFile)
+	}
+	key, err := keyfile.Read(filepath.Join(s.Dir, tracedir.RehearsalFile))
+	switch {
+	case s.RehearsalLane == 0:
+		return nil, errors.New("the door's rehearsal lane is off. Rehearsals are complete requests, and a responder that ignores " +
+			"their `\"rehearsal\": true` will book them. Make yours honour it, add `rehearsal 1200` to the `rate` block of agent_entry, and reload Caddy")
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w; run `caddy reload --force` to have the door write it again", err)
+	}
+	return key, err
+}
+
+// A Rehearser sends at most MaxKnocks rehearsals. It is safe for concurrent use.
+type Rehearser struct {
+	Door      *visitor.Door
+	Key       ed25519.PrivateKey
+	Rules     settings.Rules
+	MaxKnocks int
+	// Sent is told the count after each knock, and Waiting that the lane is full.
+	Sent    func(knocks int)
+	Waiting func()
+
+	knocks atomic.Int64
+}
+
+// Knocks is the number sent so far.
+func (r *Rehearser) Knocks() int { return min(int(r.knocks.Load()), r.MaxKnocks) }
+
+// Ask knocks once. An error means that the rehearsal cannot go on.
+func (r *Rehearser) Ask(ctx context.Context, text string) (measure.Answer, error) {
+	if int(r.knocks.Add(1)) > r.MaxKnocks {
+		return measure.Answer{}, fmt.Errorf("the rehearsal needs more than %d knocks; raise --max-knocks", r.MaxKnocks)
+	}
+	defer func() { r.Sent(r.Knocks()) }()
+	for range maxWaits {
+		knock := visitor.NewKnock(r.Key, r.Door.DID, text, time.Now())
+		knock.Rehearsal = true
+		reply, err := r.Door.Send(ctx, knock)
+		refusal, refused := errors.AsType[*visitor.Refusal](err)
+		switch {
+		case err == nil:
+			given := settings.Label{Outcome: reply.Outcome, Skill: reply.Skill, Missing: reply.Missing}
+			return measure.Answer{Label: r.Rules.Apply(reply.Text, given, nil), Reply: reply.Text}, nil
+		case !refused:
+			return measure.Answer{}, fmt.Errorf("a rehearsal got no answer from the door: %w", err)
+		case refusal.Code == wire.CodeInternal || refusal.Code == wire.CodeTextTooLarge:
+			return measure.Answer{Refused: true}, nil
+		case refusal.Code != wire.CodeRateLimited:
+			return measure.Answer{}, fmt.Errorf("%w; check that this directory is that door's, and this machine's clock", err)
+		}
+		r.Waiting()
+		select {
+		case <-ctx.Done():
+			return measure.Answer{}, ctx.Err()
+		case <-time.After(min(max(refusal.RetryAfter, time.Second), ratelane.Window)):
+		}
+	}
+	return measure.Answer{}, errors.New("the rehearsal lane stays full; raise `rehearsal` in the `rate` block")
+}
