@@ -56,7 +56,7 @@ func TestReportShowsTheTrafficAndTheProposal(t *testing.T) {
 	shows(t, tab, "#verdict", "Estimate only", "simulated visitor", "95% interval")
 	shows(t, tab, "#next code", "distillctl")
 	shows(t, tab, "#refusals", "rate_limited a rate lane was full 24", "bad_signature")
-	shows(t, tab, "#skills", "book-shoot 180 knocks", "140 missing a field", "day 140", "size 45", "30 handed off")
+	shows(t, tab, "#skills", "book-shoot 180 knocks", "140 missing a field", "day ×140", "size ×45", "30 handed off")
 	shows(t, tab, "#menu .updated .after mark", "day")
 	shows(t, tab, "#menu .added", "order-prints")
 	shows(t, tab, "#lift", "simulated visitor", "estimated", "fields shuffled", "every field", "mutation")
@@ -149,6 +149,7 @@ func open(t *testing.T, address, name string) *browser.Tab {
 	tab.Resize(desktopWidth)
 	tab.Emulate("print", "dark")
 	printed := browser.Eval[string](tab, ink)
+	tab.Screenshot(name + "-print")
 	tab.Emulate("screen", "light")
 	if light := browser.Eval[string](tab, ink); light == dark || light != printed {
 		t.Errorf("text is %s in light mode, %s in dark mode and %s on paper", light, dark, printed)

@@ -42,7 +42,7 @@ func chartLift(r measure.Result) lift {
 			stack(r.Requests, segment{Label: "clean", Tone: tone, N: arm.Clean})})
 	}
 	l.Intervals = place([]interval{
-		{Difference: r.Lift, Label: "lift", Note: "proposal less current menu", Tone: "accent"},
+		{Difference: r.Lift, Label: "lift", Note: "over the current menu", Tone: "accent"},
 		{Difference: r.OverShuffled, Label: "over fields shuffled", Note: "must be above zero", Tone: "plain"},
 		{Difference: r.OverEveryField, Label: "over every field", Note: "must be above zero", Tone: "plain"},
 		{Difference: r.Mutation, Label: "mutation", Note: "must show no lift", Tone: "plain"},

@@ -127,7 +127,7 @@ func TestChangesToTheMenuAreMarked(t *testing.T) {
 		Proposed: []card.Skill{same, {ID: "new"}, {ID: "book", Description: "Book a shoot. Include: day.", Tags: []string{"photo", "day"}}},
 	})
 	contains(t, page, "1 skill removed, 1 skill added, 1 skill updated", "1 unchanged skill",
-		"Book a shoot. <mark>Include: day.</mark>", "<mark>gone</mark>", "<mark>day</mark>", ">photo</bdi>")
+		`Book a shoot. <mark dir="auto">Include: day.</mark>`, ">gone</mark>", ">day</mark>", ">photo</bdi>")
 }
 
 func TestMarkingLosesNoText(t *testing.T) {
