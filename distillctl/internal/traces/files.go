@@ -24,6 +24,26 @@ const (
 	zstdSuffix    = ".zst"
 )
 
+var liveNames = []string{referenceFile, tracedir.TraceFile, tracedir.VisitsFile}
+
+// WouldRead reports whether a file at path would be among the traces of dir.
+func WouldRead(dir, path string) bool {
+	this, _ := os.Stat(dir)
+	that, _ := os.Stat(filepath.Dir(path))
+	name := uncompressed(filepath.Base(path))
+	return os.SameFile(this, that) && slices.ContainsFunc(liveNames, func(live string) bool { return name == live || isRolled(name, live) })
+}
+
+func uncompressed(name string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(name, gzipSuffix), zstdSuffix)
+}
+
+// isRolled takes anything between the stem and the extension, since the owner
+// may set backup_time_format.
+func isRolled(name, live string) bool {
+	return strings.HasPrefix(name, strings.TrimSuffix(live, extension)+"-") && strings.HasSuffix(name, extension)
+}
+
 // A file is one run of rows: a live file, which is held open so that a roll
 // cannot take it away, or a rolled one, which may be compressed at any moment.
 type file struct {
@@ -54,7 +74,7 @@ func snapshot(ctx context.Context, dir string) ([]file, error) {
 		return []file{{paths: []string{dir}, size: info.Size()}}, nil
 	}
 	var all []file
-	for _, name := range []string{referenceFile, tracedir.TraceFile, tracedir.VisitsFile} {
+	for _, name := range liveNames {
 		files, err := family(ctx, filepath.Join(dir, name))
 		if all = append(all, files...); err != nil {
 			return all, err
@@ -103,11 +123,9 @@ func openLive(path string) ([]file, fs.FileInfo, error) {
 	return []file{{live: f, size: info.Size()}}, info, nil
 }
 
-// siblings lists the rolled files of a live one. The part of a name between its
-// stem and its extension is the owner's backup_time_format, so it may be anything.
+// siblings lists the rolled files of a live one.
 func siblings(live string) ([]file, error) {
 	dir, name := filepath.Split(live)
-	prefix := strings.TrimSuffix(name, extension) + "-"
 	found := map[string]file{}
 	// A listing can miss both names of a file that is being compressed. That
 	// happens to a file once, so one of two listings has it.
@@ -117,14 +135,14 @@ func siblings(live string) ([]file, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			plain := strings.TrimSuffix(strings.TrimSuffix(entry.Name(), gzipSuffix), zstdSuffix)
+			plain := uncompressed(entry.Name())
 			path := filepath.Join(dir, plain)
 			// The plain file comes first, since it goes only once its twin is whole.
 			paths := []string{path, path + gzipSuffix, path + zstdSuffix}
 			if plain == name && entry.Name() != name {
 				path = filepath.Join(dir, entry.Name()) // compressed by hand
 				paths = []string{path}
-			} else if !strings.HasPrefix(plain, prefix) || !strings.HasSuffix(plain, extension) {
+			} else if !isRolled(plain, name) {
 				continue
 			}
 			found[path] = file{paths: paths}

@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/stats"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/traces"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/observer"
+)
+
+// statsLines is how much of each list is shown as text.
+const statsLines = 14
+
+type statsResult struct {
+	stats.Stats
+	Read traces.Summary `json:"read"`
+}
+
+func (a *app) statsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stats DIR",
+		Short: "Show who knocked and how it went",
+		Long: `Show who knocked and how it went, from a trace directory or a single trace file.
+The replies rules of distill.yaml label what the responder did not. It writes nothing.`,
+		Example: "  distillctl stats /var/lib/caddy/agent-trace",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			owner, err := settingsBeside(args[0])
+			if err != nil {
+				return err
+			}
+			counter, bar := stats.New(), term.Progress(a.errOut, "Reading traces")
+			read, err := traces.Read(cmd.Context(), args[0], bar.Set, func(row *observer.Row) {
+				given := settings.Label{Outcome: row.ResponderTag, Skill: row.Skill, Missing: row.Missing}
+				counter.Add(row, owner.Replies.Apply(row.Reply, given, nil))
+			})
+			if bar.Done(); err != nil {
+				return err
+			}
+			if a.noteSkipped(read); read.Rows == 0 && read.Skipped > 0 {
+				return fmt.Errorf("no line of %s is a row; a trace has one JSON object to a line", args[0])
+			}
+			result := statsResult{counter.Stats(), read}
+			return show(a, result, result.write)
+		},
+	}
+}
+
+// settingsBeside reads the distill.yaml in a directory, or next to a file.
+func settingsBeside(path string) (settings.Settings, error) {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		path = filepath.Dir(path)
+	}
+	owner, err := settings.Read(path)
+	if os.IsPermission(err) {
+		err = fmt.Errorf("%w; run as Caddy's user, as in `sudo -u caddy distillctl …`", err)
+	}
+	return owner, err
+}
+
+// noteSkipped says which lines of the traces could not be read.
+func (a *app) noteSkipped(s traces.Summary) {
+	if s.Skipped == 0 {
+		return
+	}
+	a.notef("Skipped %s that could not be read:", term.Count(s.Skipped, "line"))
+	for _, fault := range s.Faults {
+		a.notef("  %s", fault)
+	}
+	if more := s.Skipped - len(s.Faults); more > 0 {
+		a.notef("  and %d more", more)
+	}
+}
+
+func (r statsResult) write(w io.Writer) {
+	if r.Read.Rows == 0 {
+		fmt.Fprintln(w, "Nobody has come yet. To be the first, run `distillctl knock URL`.")
+		return
+	}
+	fmt.Fprintf(w, "%s in %s", term.Count(r.Read.Rows, "row"), term.Count(r.Read.Files, "file"))
+	if !r.From.IsZero() {
+		const minute = "2006-01-02 15:04"
+		fmt.Fprintf(w, ", from %s to %s UTC", r.From.Format(minute), r.To.Format(minute))
+	}
+	f := r.Funnel
+	fmt.Fprintf(w, ".\n\nCard reads\t%d\t\nKnocks\t%d\t\n", f.CardReads, f.Knocks)
+	fmt.Fprintf(w, "Admitted\t%d\t%s\n", f.Admitted, shareOf(f.Admitted, f.Knocks, "knocks"))
+	fmt.Fprintf(w, "Answered\t%d\t%s\n", f.Answered, shareOf(f.Answered, f.Admitted, "admitted"))
+	fmt.Fprintf(w, "Visitors\t%d\t%d returning; %s\n", r.Visitors, r.Returning, term.Count(r.Unsigned, "unsigned knock"))
+	if l := r.Latency; l.Knocks > 0 {
+		fmt.Fprintf(w, "\nLatency in ms: median %v, p90 %v, p99 %v, longest %v\n", l.P50, l.P90, l.P99, l.Max)
+	}
+	writeStatsList(w, "Refusals", r.Refusals)
+	r.writeOutcomes(w)
+	writeStatsList(w, "Clients", r.Clients)
+	writeStatsList(w, "Web Bot Auth signers", r.Signers)
+	if len(r.Days) > statsLines {
+		writeStatsList(w, fmt.Sprintf("Knocks on the last %d days that had any", statsLines), r.Days[len(r.Days)-statsLines:])
+	} else {
+		writeStatsList(w, "Knocks by day", r.Days)
+	}
+}
+
+func (r statsResult) writeOutcomes(w io.Writer) {
+	if r.Funnel.Admitted == 0 {
+		return
+	}
+	line := func(name string, knocks int, o stats.Outcomes, missing []stats.Count) {
+		var fields []string
+		for _, field := range missing[:min(len(missing), statsLines)] {
+			fields = append(fields, fmt.Sprintf("%s %d", statsName(field.Name), field.Count))
+		}
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\n", name, knocks,
+			o.Answered, o.MissingField, o.Handoff, o.Unknown, o.Unlabelled, o.Failed, strings.Join(fields, ", "))
+	}
+	fmt.Fprint(w, "\nSkill\tKnocks\tAnswered\tIncomplete\tHandoff\tUnknown\tUnlabelled\tFailed\tMissing fields\n")
+	for _, skill := range r.Skills[:min(len(r.Skills), statsLines)] {
+		line(statsName(skill.Name), skill.Knocks, skill.Outcomes, skill.Missing)
+	}
+	line("All admitted", r.Funnel.Admitted, r.Outcomes, nil)
+	writeStatsRest(w, len(r.Skills))
+	if n := r.Outcomes.Unlabelled; n > 0 {
+		fmt.Fprintf(w, "\nNo outcome is known for %s. Have the responder report one, or add replies rules to %s.\n", term.Count(n, "knock"), settings.File)
+	}
+}
+
+func writeStatsList(w io.Writer, title string, counts []stats.Count) {
+	if len(counts) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n%s\n", title)
+	for _, c := range counts[:min(len(counts), statsLines)] {
+		fmt.Fprintf(w, "  %s\t%d\n", statsName(c.Name), c.Count)
+	}
+	writeStatsRest(w, len(counts))
+}
+
+func writeStatsRest(w io.Writer, lines int) {
+	if lines > statsLines {
+		fmt.Fprintf(w, "  and %d more, which --json lists\n", lines-statsLines)
+	}
+}
+
+// statsName quotes a name unless it is a plain identifier.
+func statsName(name string) string {
+	if wire.IsName(name) || name == stats.Other {
+		return name
+	}
+	return term.Quote(name)
+}
+
+func shareOf(part, whole int, what string) string {
+	if whole == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d%% of %s", part*100/whole, what)
+}
