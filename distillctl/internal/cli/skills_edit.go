@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+)
+
+func (c *skillsCall) add(ctx context.Context) error {
+	skills, err := c.given()
+	if err != nil {
+		return err
+	}
+	for _, skill := range skills {
+		if !wire.IsName(skill.ID) {
+			return fmt.Errorf("a responder could not report the id %q: %s", skill.ID, wire.NameRule)
+		}
+	}
+	if c.file == "" && c.skill.Name == "" {
+		return errors.New(`a new skill needs a name, as in --name "Opening hours"`)
+	}
+	return c.show(c.service.Add(ctx, skills...))
+}
+
+func (c *skillsCall) edit(ctx context.Context) error {
+	skills, err := c.given()
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, skill := range skills {
+		ids = append(ids, skill.ID)
+	}
+	return c.show(c.service.Edit(ctx, ids, func(skill card.Skill) card.Skill {
+		given, _ := menu.Find(skills, skill.ID)
+		if c.file != "" {
+			return given
+		}
+		if c.flags.Changed("name") {
+			skill.Name = given.Name
+		}
+		if c.flags.Changed("description") {
+			skill.Description = given.Description
+		}
+		if c.flags.Changed("tag") {
+			skill.Tags = given.Tags
+		}
+		if c.flags.Changed("example") {
+			skill.Examples = given.Examples
+		}
+		return skill
+	}))
+}
+
+// given returns the skills in --file, or the one that the other flags describe.
+func (c *skillsCall) given() ([]card.Skill, error) {
+	byFlags := slices.ContainsFunc([]string{"name", "description", "tag", "example"}, c.flags.Changed)
+	switch {
+	case c.file != "" && byFlags:
+		return nil, errors.New("give either --file or the other flags, not both")
+	case c.file != "":
+		return c.fromFile()
+	case len(c.args) == 0 || !byFlags:
+		return nil, errors.New("give an ID with --name, --description, --tag or --example, or give --file FILE")
+	}
+	blank := func(text string) bool { return text == "" }
+	skill := c.skill
+	skill.ID, skill.Tags, skill.Examples = c.args[0], slices.DeleteFunc(skill.Tags, blank), slices.DeleteFunc(skill.Examples, blank)
+	if slices.ContainsFunc(menu.Texts(skill), func(text string) bool { return !utf8.ValidString(text) }) {
+		return nil, errors.New("a flag's text is not UTF-8; set your terminal to UTF-8, or give --file FILE")
+	}
+	return []card.Skill{skill}, nil
+}
+
+func (c *skillsCall) fromFile() ([]card.Skill, error) {
+	skills, err := readSkillOrSkills(c.file)
+	if err != nil || len(c.args) == 0 {
+		return skills, err
+	}
+	skill, ok := menu.Find(skills, c.args[0])
+	if !ok {
+		return nil, fmt.Errorf("%s has no skill %q; leave out the ID to take all that it has", c.file, c.args[0])
+	}
+	return []card.Skill{skill}, nil
+}
+
+// readSkillOrSkills reads a skills file, or a file that holds one bare skill.
+func readSkillOrSkills(path string) ([]card.Skill, error) {
+	data, err := textfile.Read(path, 2<<20)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	// The card package parses only files, and its messages are the ones to give.
+	f, err := os.CreateTemp("", "skills-*.json")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return nil, err
+	}
+	skills, err := card.ReadSkills(f.Name())
+	if err != nil {
+		return nil, errors.New(strings.Replace(err.Error(), f.Name(), path, 1))
+	}
+	return skills, nil
+}

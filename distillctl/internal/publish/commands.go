@@ -1,0 +1,209 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+)
+
+// Publish installs the proposal in the site's directory, if its verdict holds for
+// it and for the current menu. Like every change, it returns a *Refusal if a rule
+// or a person says no.
+func (s Service) Publish(ctx context.Context) (Result, error) {
+	return s.change(ctx, sourcePublish, func(t *session) (plan, error) {
+		p, err := proposal.Load(s.Site.Dir)
+		if err != nil {
+			return plan{}, err
+		}
+		if t.owner, err = settings.Read(s.Site.Dir); err != nil {
+			return plan{}, err
+		}
+		if menu.Hash(t.redactor(true).skills(p.Skills)) == t.hash {
+			return plan{skills: p.Skills}, nil
+		}
+		if err := p.Unproven(s.Site, t.skills); err != nil {
+			return plan{}, blocked(err.Error())
+		}
+		record, err := p.Record.Marshal()
+		return plan{skills: p.Skills, howTo: string(p.HowTo), record: record, change: Change{
+			Unvouched:  proposal.Unvouched(t.redactor(true).skills(p.Skills), t.skills, t.owner),
+			HowToEdits: t.howToEdits(p),
+		}}, err
+	})
+}
+
+// howToEdits lets the person who approves a proposal see all that goes public.
+func (t *session) howToEdits(p proposal.Proposal) (edits []string) {
+	r := t.redactor(true)
+	rendered := map[string]bool{"": true}
+	for line := range strings.Lines(r.text(string(howto.Render(t.Site, p.Skills)), "")) {
+		rendered[strings.TrimSpace(line)] = true
+	}
+	for line := range strings.Lines(r.text(string(p.HowTo), "")) {
+		if line = strings.TrimSpace(line); !rendered[line] {
+			edits = append(edits, term.Quote(line))
+		}
+	}
+	return edits
+}
+
+// Add puts new skills at the end of the menu.
+func (s Service) Add(ctx context.Context, skills ...card.Skill) (Result, error) {
+	return s.change(ctx, sourceAdd, func(t *session) (plan, error) {
+		for _, skill := range skills {
+			if _, ok := menu.Find(t.skills, skill.ID); ok {
+				return plan{}, fmt.Errorf("the menu has a skill %q already; change it with `edit`", skill.ID)
+			}
+		}
+		return plan{skills: slices.Concat(t.skills, skills)}, nil
+	})
+}
+
+// Edit replaces each named skill with what edit makes of it.
+func (s Service) Edit(ctx context.Context, ids []string, edit func(card.Skill) card.Skill) (Result, error) {
+	return s.change(ctx, sourceEdit, func(t *session) (plan, error) {
+		skills := slices.Clone(t.skills)
+		for i, skill := range skills {
+			if slices.Contains(ids, skill.ID) {
+				skills[i] = edit(skill)
+			}
+		}
+		return plan{skills: skills}, t.has(ids)
+	})
+}
+
+// Remove takes skills off the menu.
+func (s Service) Remove(ctx context.Context, ids ...string) (Result, error) {
+	return s.change(ctx, sourceRemove, func(t *session) (plan, error) {
+		named := func(skill card.Skill) bool { return slices.Contains(ids, skill.ID) }
+		return plan{skills: slices.DeleteFunc(slices.Clone(t.skills), named)}, t.has(ids)
+	})
+}
+
+// Accept clears the review mark of the named skills, or of all if none is named.
+func (s Service) Accept(ctx context.Context, ids ...string) (Result, error) {
+	return s.change(ctx, sourceAccept, func(t *session) (plan, error) {
+		p := plan{skills: t.skills}
+		for _, skill := range t.skills {
+			if t.provenance(skill.ID).Review && (len(ids) == 0 || slices.Contains(ids, skill.ID)) {
+				p.change.Accepted = append(p.change.Accepted, skill)
+			}
+		}
+		return p, t.has(ids)
+	})
+}
+
+func (t *session) has(ids []string) error {
+	for _, id := range ids {
+		if _, ok := menu.Find(t.skills, id); !ok {
+			return fmt.Errorf("the menu has no skill %q; see `distillctl skills %s list`", id, t.Site.Dir)
+		}
+	}
+	return nil
+}
+
+// Rollback returns to a version in the history. Given zero it undoes the last
+// change, and then the one before; a broken file returns to the last good menu.
+func (s Service) Rollback(ctx context.Context, number int) (Result, error) {
+	return s.change(ctx, sourceRollback, func(t *session) (plan, error) {
+		target := cmp.Or(number, t.version.Previous)
+		if t.broken != nil {
+			target = cmp.Or(number, t.version.Number)
+		}
+		if target == 0 {
+			return plan{}, cmp.Or(t.broken, fmt.Errorf("there is no earlier menu to return to; see `distillctl skills %s history`", s.Site.Dir))
+		}
+		v, err := load[Version](t.folder, versionFile(target))
+		if err != nil {
+			return plan{}, err
+		} else if v.Number == 0 {
+			return plan{}, fmt.Errorf("there is no version %d; see `distillctl skills %s history`", target, s.Site.Dir)
+		}
+		if number != 0 && v.Menu != t.version.Menu {
+			v.Previous = t.head.Version
+		}
+		if !strings.Contains(v.HowTo, s.Site.DID) { // it was written for another key
+			v.HowTo = ""
+		}
+		return plan{skills: v.Skills, howTo: v.HowTo, restores: &v}, nil
+	})
+}
+
+// Listed is a skill on the menu.
+type Listed struct {
+	card.Skill
+	Provenance Provenance `json:"provenance"`
+}
+
+// read is the one way to read: under the lock, and on the record.
+func (s Service) read(ctx context.Context, source string, look func(*session) error) error {
+	t, err := s.begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.unlock()
+	if err := look(t); err != nil {
+		return t.stop(t.entry(source), err)
+	}
+	return t.log(t.entry(source).as(Read, ""))
+}
+
+// List returns the menu with its provenance.
+func (s Service) List(ctx context.Context) (list []Listed, err error) {
+	err = s.read(ctx, "list", func(t *session) error {
+		for _, skill := range t.skills {
+			list = append(list, Listed{skill, t.provenance(skill.ID)})
+		}
+		return t.broken
+	})
+	return list, err
+}
+
+// History returns the last versions, oldest first and without their how-tos.
+func (s Service) History(ctx context.Context, last int) (versions []Version, err error) {
+	err = s.read(ctx, "history", func(t *session) error {
+		numbers, err := t.folder.numbers()
+		for _, n := range numbers[max(0, len(numbers)-last):] {
+			v, err := load[Version](t.folder, versionFile(n))
+			if err != nil {
+				return err
+			}
+			v.HowTo = ""
+			versions = append(versions, v)
+		}
+		return err
+	})
+	return versions, err
+}
+
+// Log is the end of the audit log.
+type Log struct {
+	Entries []Entry `json:"entries"`
+	// Earlier counts the entries before these, and Unreadable the lines that are
+	// torn or from a newer release.
+	Earlier    int `json:"earlier"`
+	Unreadable int `json:"unreadable"`
+}
+
+// Audit returns the last entries of the audit log, oldest first.
+func (s Service) Audit(ctx context.Context, last int) (log Log, err error) {
+	err = s.read(ctx, "audit", func(t *session) (err error) {
+		log.Unreadable, err = t.folder.scanAudit(0, func(e Entry) {
+			if log.Entries = append(log.Entries, e); len(log.Entries) > last {
+				log.Entries = log.Entries[1:]
+				log.Earlier++
+			}
+		})
+		return err
+	})
+	return log, err
+}

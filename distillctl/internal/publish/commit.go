@@ -1,0 +1,199 @@
+package publish
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
+)
+
+// A change is made in this order: the new skills file is staged beside the old,
+// pending.json is written, and the staged file is renamed. That rename is the
+// change. All that follows can be done again from pending.json, which goes last.
+
+type step struct {
+	name string
+	do   func() error
+}
+
+func (t *session) run(steps ...step) error {
+	for _, s := range steps {
+		err := s.do()
+		if err == nil && t.afterStep != nil {
+			err = t.afterStep(s.name)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}
+
+func (t *session) commit(p pending, record []byte) (err error) {
+	p.V, p.Entry.Time = format, t.now()
+	if p.AuditSize, err = t.folder.auditSize(); err != nil {
+		return err
+	}
+	intend := step{"noting the change", func() error { return save(t.folder, pendingFile, p) }}
+	steps := []step{intend}
+	if p.Staged {
+		steps = []step{
+			{"keeping the record", func() error { return t.keepRecord(p.Record, record) }},
+			{"staging the menu", func() error { return t.stage(p.Version) }},
+			intend,
+			{"replacing the skills file", func() error { return t.swap(p.Entry.Before) }},
+		}
+	}
+	if err := t.run(steps...); err != nil {
+		if _, noted := os.Stat(t.folder.path(pendingFile)); noted != nil {
+			return errors.Join(t.stop(p.Entry, err), t.settle(""))
+		}
+		return t.explain(p, errors.Join(err, t.settle(err.Error())))
+	}
+	return t.explain(p, t.finish(p))
+}
+
+// explain says of an error whether the menu changed in spite of it.
+func (t *session) explain(p pending, err error) error {
+	if err == nil || !p.Staged {
+		return err
+	}
+	if skills, unread := t.Site.Menu(); unread == nil && menu.Hash(skills) == p.Version.Menu {
+		return fmt.Errorf("the new menu is in place, and the next command completes its records: %w", err)
+	}
+	return fmt.Errorf("the menu was not changed: %w", err)
+}
+
+func (t *session) keepRecord(name string, record []byte) error {
+	if name == "" {
+		return nil
+	}
+	return textfile.Replace(t.folder.path(recordFile(name)), record, 0o600)
+}
+
+func (t *session) stage(v Version) error {
+	return t.writeShared(stagedPath(t.Site.SkillsFile), menu.Marshal(v.Skills))
+}
+
+// writeShared writes a file for whoever can read the skills file.
+func (t *session) writeShared(path string, data []byte) error {
+	if err := textfile.Replace(path, data, 0o600); err != nil {
+		return err
+	}
+	return shareLike(path, t.Site.SkillsFile)
+}
+
+func (t *session) swap(before string) error {
+	// An editor takes no lock, so look once more.
+	skills, err := t.Site.Menu()
+	if (err != nil) != (t.broken != nil) || err == nil && menu.Hash(skills) != before {
+		return errors.New("it was edited just now; run the command again")
+	}
+	path := realPath(t.Site.SkillsFile)
+	if err := os.Rename(stagedPath(path), path); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+// settle ends a change that was begun: it completes one that happened, and logs
+// one that did not as failed.
+func (t *session) settle(why string) error {
+	p, err := load[pending](t.folder, pendingFile)
+	if err != nil {
+		return err
+	}
+	if p.V != 0 {
+		happened, err := p.happened(t.Site.SkillsFile)
+		if err != nil {
+			return err
+		}
+		if happened {
+			return t.finish(p)
+		}
+		if err := t.logOnce(p, p.Entry.as(Failed, why)); err != nil {
+			return err
+		}
+		if err := t.clearPending(); err != nil {
+			return err
+		}
+	}
+	// Not before pending.json is gone, or the change would seem to have happened.
+	staged := stagedPath(t.Site.SkillsFile)
+	if _, err := os.Lstat(staged); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return os.Remove(staged)
+}
+
+func (t *session) finish(p pending) error {
+	v := p.Version
+	next := head{V: format, Version: v.Number, Menu: v.Menu, Record: cmp.Or(p.Record, t.head.Record), Skills: v.Provenance}
+	err := t.run(
+		step{"writing the audit log", func() error { return t.logOnce(p, p.Entry) }},
+		step{"writing the history", func() error { return save(t.folder, versionFile(v.Number), v) }},
+		step{"writing the provenance", func() error { return save(t.folder, provenanceFile, next) }},
+		step{"writing SKILL.md", func() error { return t.writeHowTo(p) }},
+		step{"ending the change", t.clearPending},
+	)
+	t.head, t.version = next, v
+	return err
+}
+
+// logOnce writes a change's last entry, unless an earlier attempt did.
+func (t *session) logOnce(p pending, e Entry) error {
+	done := e.Action == ""
+	if _, err := t.folder.scanAudit(p.AuditSize, func(Entry) { done = true }); err != nil || done {
+		return err
+	}
+	return t.folder.appendAudit(e)
+}
+
+func (t *session) writeHowTo(p pending) error {
+	path := tracedir.HowToPath(t.Site.SkillsFile)
+	if !p.Staged {
+		// A published how-to follows an edit of the file, but reading publishes none.
+		if info, _ := os.Stat(path); info == nil || t.ReadOnly || p.Entry.Source != sourceOutside {
+			return nil
+		}
+	}
+	text := p.Version.HowTo
+	if text == "" {
+		text = string(howto.Render(t.Site, t.redactor(false).skills(p.Version.Skills)))
+	}
+	return t.writeShared(path, []byte(text))
+}
+
+func (t *session) clearPending() error {
+	if err := os.Remove(t.folder.path(pendingFile)); err != nil {
+		return err
+	}
+	return syncDir(string(t.folder))
+}
+
+// shareLike gives a file or directory the owner and the readers of the skills
+// file. If there is none yet, all may read: a menu is public.
+func shareLike(path, skillsFile string) error {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode()&fs.ModeSymlink != 0 {
+		return err
+	}
+	mode := fs.FileMode(0o644)
+	if like, err := os.Stat(skillsFile); err == nil {
+		mode = like.Mode().Perm()
+		if err := ownLike(path, info.IsDir(), like); err != nil {
+			return err
+		}
+	}
+	if info.IsDir() {
+		mode = 0o700 | mode&0o044 | mode&0o044>>2
+	}
+	return os.Chmod(path, mode)
+}
