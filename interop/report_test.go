@@ -149,6 +149,9 @@ func open(t *testing.T, address, name string) *browser.Tab {
 	tab.Resize(desktopWidth)
 	tab.Emulate("print", "dark")
 	printed := browser.Eval[string](tab, ink)
+	if paper := browser.Eval[string](tab, `getComputedStyle(document.documentElement).backgroundColor`); paper != "rgb(255, 255, 255)" {
+		t.Errorf("printed from dark mode, the background is %s", paper)
+	}
 	tab.Screenshot(name + "-print")
 	tab.Emulate("screen", "light")
 	if light := browser.Eval[string](tab, ink); light == dark || light != printed {
