@@ -163,6 +163,9 @@ type looseTime time.Time
 
 var errTime = errors.New("ts is neither RFC 3339, such as 2027-01-15T08:00:00Z, nor a Unix time")
 
+// Each has a zone, since the zone of the machine that wrote a row is unknown.
+var isoLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700"}
+
 const (
 	// As seconds this is the year 5138, and as milliseconds 1973.
 	firstMillis = 1e11
@@ -174,10 +177,13 @@ func (t *looseTime) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	data = bytes.Trim(data, `"`)
-	var at time.Time
-	if at.UnmarshalText(data) == nil {
-		*t = looseTime(at.UTC())
-		return nil
+	if len(data) > len(time.DateOnly) && data[4] == '-' {
+		for _, layout := range isoLayouts {
+			if at, err := time.Parse(layout, string(data)); err == nil {
+				*t = looseTime(at.UTC())
+				return nil
+			}
+		}
 	}
 	ms, err := strconv.ParseFloat(string(data), 64)
 	if ms < firstMillis {

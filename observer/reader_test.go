@@ -53,6 +53,8 @@ func TestTheKeptSampleReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"blank lines":  strings.ReplaceAll(clean, "\n", "\n \t\n\n"),
 		"joined files": strings.ReplaceAll(clean, "\n", "\n\ufeff"),
 		"capitals":     strings.NewReplacer(`"ts"`, `"TS"`, "card_get", "Card_Get").Replace(clean),
+		"ISO offset":   strings.ReplaceAll(clean, "T08:00:00.25Z", "T09:00:00.25+0100"),
+		"ISO space":    strings.ReplaceAll(clean, "T08:", " 08:"),
 		"more members": strings.ReplaceAll(clean, "}\n", `,"note":{"a":1}}`+"\n"),
 	} {
 		if rows, faults := readRows(t, text); len(rows) != 4 || !reflect.DeepEqual(rows, want) || faults != nil {

@@ -96,7 +96,7 @@ func family(ctx context.Context, path string) ([]file, error) {
 		if err != nil {
 			return live, err
 		}
-		if now, err := os.Stat(path); opened == nil && err != nil || os.SameFile(opened, now) {
+		if now, _ := os.Stat(path); opened == nil && now == nil || os.SameFile(opened, now) {
 			return append(oldestFirst(rolled), live...), nil
 		}
 		closeAll(live)
