@@ -35,7 +35,7 @@ func TestSkillsComeFromAFileAsPeopleSaveIt(t *testing.T) {
 	give("add", "\ufeff{\"ID\": \"a\",\r\n\"Name\": \"A\"}\r\n").expect(t, 0, `Add "a"`)
 	give("edit", `[{"id": "a", "name": "B"}]`).expect(t, 0, `+ name: "B"`)
 	give("add", `[{"id": "a", "name": "B"}]`).expect(t, 1, "already")
-	give("add", "{\n\"nmae\": 1}").expect(t, 1, file+": line 2")
+	give("add", "{\n\"title\": 1}").expect(t, 1, file+": line 2")
 }
 
 func TestAMistakenSkillsCommandSaysWhatToWrite(t *testing.T) {
