@@ -12,6 +12,7 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/vocabulary"
 )
@@ -41,7 +42,7 @@ func newUsage(e evidence.Evidence) usage {
 		c := newCounts()
 		for _, r := range requests {
 			var stems []string
-			for _, word := range distinct(lex.Words(r.Text)) {
+			for _, word := range distinct(lex.Words(menu.Opener(r.Text))) {
 				if stemOf[word] == "" {
 					stemOf[word] = lex.Stem(word)
 				}
@@ -80,7 +81,8 @@ func (c *counts) using(term string) int {
 }
 
 // apartness is how much a term sets a skill apart: the share of its visitors who
-// use it, times the log of how much more they do so than all the others.
+// use it, times the log of how much more they do so than all the others. It is
+// positive from half as much again.
 func (u usage) apartness(c *counts, term string) float64 {
 	inside := c.using(term)
 	if inside < evidence.Quorum {
@@ -88,7 +90,7 @@ func (u usage) apartness(c *counts, term string) float64 {
 	}
 	share := float64(inside) / float64(c.requests)
 	elsewhere := float64(max(u.all.using(term)-inside, 0)) / float64(max(u.all.requests-c.requests, 1))
-	return share * math.Log((share+0.01)/(elsewhere+0.01))
+	return share * math.Log((share+0.01)/(1.5*elsewhere+0.01))
 }
 
 // tags adds to a skill's own tags the allowed words that set it apart.

@@ -42,8 +42,8 @@ func (j *job) next(out Outcome) string {
 		return fmt.Sprintf("Read the proposal, then install it with `distillctl publish %s`.", dir)
 	case lacksSamples:
 		return fmt.Sprintf("Add the lines shown to %s and fill in values that your responder accepts. Then run `distillctl run --rehearse %s`.", yaml, dir)
-	case out.Status == NoChange:
-		return "The traces suggest no change to the current menu. Run again when more visitors have knocked."
+	case out.Record.Verdict.Menu == out.Record.Verdict.Current:
+		return "The proposal is the current menu, so there is nothing to publish. Run again when more visitors have knocked."
 	case out.Record.Verdict.Requests < measure.MinCases:
 		return fmt.Sprintf("Too few different requests to measure with: it takes about %d. Run again when more visitors have knocked, or write the menu yourself with `distillctl skills %s add`.", 2*measure.MinCases+evidence.Quorum, dir)
 	case out.Status == Failed:

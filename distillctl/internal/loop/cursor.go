@@ -22,7 +22,7 @@ const (
 // A cursor says what the last run saw. Losing it only costs one more run, so one
 // that cannot be read counts as lost.
 type cursor struct {
-	Inputs inputs `json:",inline"`
+	Inputs inputs `json:",embed"`
 	Status string `json:"status"`
 	Next   string `json:"next"`
 }

@@ -22,7 +22,7 @@ import (
 // measure rehearses a proposal if the door is open, and otherwise estimates.
 func (j *job) measure(ctx context.Context, p proposal.Proposal, held []evidence.Request) (v proposal.Verdict, err error) {
 	v = proposal.Verdict{Menu: menu.Hash(p.Skills), HowTo: menu.HashBytes(p.HowTo), Current: menu.Hash(j.current), Door: j.Site.DID}
-	if j.door != nil && v.Menu != v.Current {
+	if j.door != nil {
 		if v.Result, err = j.rehearse(ctx, p, j.trial(p, held, j.owner.Samples)); err == nil {
 			return v, nil
 		}

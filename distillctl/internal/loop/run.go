@@ -67,6 +67,9 @@ func (j *job) propose(ctx context.Context, e evidence.Evidence) (Outcome, error)
 			return Outcome{}, err
 		}
 	}
+	if menu.Hash(p.Skills) == menu.Hash(j.current) {
+		j.door = nil // a menu has no lift over itself, so save the knocks
+	}
 	p.HowTo = howto.Render(j.Site, p.Skills)
 	p.Record.Menu, p.Record.HowTo = menu.Hash(p.Skills), menu.HashBytes(p.HowTo)
 	for _, r := range held {

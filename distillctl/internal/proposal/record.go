@@ -112,5 +112,5 @@ type Verdict struct {
 	Current string `json:"current"`
 	Door    string `json:"door"`
 
-	measure.Result `json:",inline"`
+	measure.Result `json:",embed"`
 }
