@@ -45,8 +45,12 @@ func init() {
 //			total <n>
 //			unsigned <n>
 //			rehearsal <n>
+//			reserve <percent>% [after <duration>]
 //		}
-//		store memory
+//		store sqlite [<path>] | memory | redis <url> {
+//			retention <duration>
+//			ca_file <path>
+//		}
 //		trace <dir> {
 //			<roll options>
 //		}

@@ -25,6 +25,7 @@ type plan struct {
 	at         address.Address
 	door       door.Config // with a key only if key_file gave one
 	responder  responderPlan
+	store      storePlan
 	skillsFile string
 	traceDir   string
 	// yieldsTo holds the hosts of other doors with the same mount, which may
@@ -101,7 +102,7 @@ func (h *Handler) makePlan() error {
 	h.plan.at, _ = address.Parse(cfg.Card.URL) // door.New reports the error
 	h.plan.responder = h.Responder.plan(&p, cfg.Card.Name)
 	h.plan.traceDir = h.Trace.plan(&p)
-	h.Store.plan(&p)
+	h.plan.store = h.Store.plan(&p)
 	if h.plan.skillsFile = p.path("skills_file", h.SkillsFile); h.SkillsFile == "" && h.plan.traceDir != "" {
 		h.plan.skillsFile = filepath.Join(h.plan.traceDir, tracedir.SkillsFile)
 	}

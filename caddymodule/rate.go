@@ -3,7 +3,9 @@ package caddymodule
 import (
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
 	"github.com/caddyagententry/caddy-agent-entry/ratelane"
@@ -23,16 +25,24 @@ type Rate struct {
 	// For distillctl's rehearsals, which reach the responder as complete
 	// requests. Default: 0, which is off
 	Rehearsal *int `json:"rehearsal,omitempty"`
+
+	// The percentage of total that is kept for accounts at least reserve_after
+	// old, so that fresh keys cannot lock them out. Default: 25
+	Reserve *int `json:"reserve,omitempty"`
+
+	// Default: 24h
+	ReserveAfter *caddy.Duration `json:"reserve_after,omitempty"`
 }
 
 func (r *Rate) limits() ratelane.Limits {
 	limits := ratelane.Defaults()
-	limits.Reserve = 0
 	if r != nil {
 		override(&limits.Account, r.Account)
 		override(&limits.Total, r.Total)
 		override(&limits.Unsigned, r.Unsigned)
 		override(&limits.Rehearsal, r.Rehearsal)
+		override(&limits.Reserve, r.Reserve)
+		override(&limits.ReserveAfter, (*time.Duration)(r.ReserveAfter))
 	}
 	return limits
 }
@@ -52,7 +62,26 @@ func (r *Rate) unmarshal(d *caddyfile.Dispenser) error {
 		{"total", laneSize(&r.Total)},
 		{"unsigned", laneSize(&r.Unsigned)},
 		{"rehearsal", laneSize(&r.Rehearsal)},
+		{"reserve", r.unmarshalReserve},
 	})
+}
+
+func (r *Rate) unmarshalReserve(d *caddyfile.Dispenser) error {
+	share, age, hasAge := strings.Cut(strings.Join(d.RemainingArgs(), " "), " after ")
+	if share == "off" || share == "0" {
+		share = "0%"
+	}
+	digits, isShare := strings.CutSuffix(share, "%")
+	percent, err := strconv.Atoi(digits)
+	if r.Reserve = &percent; err == nil && hasAge {
+		var after time.Duration
+		after, err = caddy.ParseDuration(age)
+		r.ReserveAfter = new(caddy.Duration(after))
+	}
+	if err != nil || !isShare {
+		return d.Err("rate: reserve takes a whole percentage and, optionally, an age; write for example `reserve 25% after 24h`, or `reserve off`")
+	}
+	return nil
 }
 
 func laneSize(into **int) parser {

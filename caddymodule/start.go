@@ -25,9 +25,11 @@ func (h *Handler) start(hasRoot bool) (err error) {
 		}
 	}
 	did := wire.DID(cfg.Key)
-	if cfg.Store, err = h.openStore(did); err != nil {
+	state, err := h.openStore(did)
+	if err != nil {
 		return err
 	}
+	cfg.Store = state
 	trace, err := h.openTrace(cfg.Key)
 	if err != nil {
 		return err
@@ -52,7 +54,7 @@ func (h *Handler) start(hasRoot bool) (err error) {
 	h.open.Store(d)
 	close(h.opened)
 
-	h.logger.Info("the door is open", zap.String("did", did), zap.String("store", h.Store.describe()), zap.Bool("tracing", trace != nil))
+	h.logger.Info("the door is open", zap.String("did", did), zap.String("store", state.where), zap.Bool("tracing", trace != nil))
 	if h.plan.at.Scheme == "http" && !h.plan.at.IsLoopback() {
 		h.logger.Warn("the door's URL is plain HTTP outside loopback, and visitors skip such doors; use https")
 	}

@@ -1,38 +1,90 @@
 package caddymodule
 
 import (
+	"cmp"
+	"os"
+	"strings"
+	"time"
+
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
-	"github.com/caddyagententry/caddy-agent-entry/internal/store"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
 )
 
-// Store says where a door keeps used message ids, accounts and pins.
+// Store says where a door keeps used message ids, lanes, accounts and pins.
 type Store struct {
-	// "memory", which survives a reload but not a restart.
+	// "sqlite"; "memory", which survives a reload but not a restart; or "redis",
+	// for several nodes. Default: sqlite
 	Type string `json:"type,omitempty"`
+
+	// The SQLite file. Default: one for each door, in Caddy's data directory
+	Path string `json:"path,omitempty"`
+
+	// The redis:// or rediss:// URL of a Redis or Valkey server.
+	URL string `json:"url,omitempty"`
+
+	// A PEM file of certificates to trust for a rediss:// URL.
+	CAFile string `json:"ca_file,omitempty"`
+
+	// How long an idle account is kept. One with a key pin, an owner or a block is
+	// kept for good. Default: for good
+	Retention caddy.Duration `json:"retention,omitempty"`
 }
+
+const (
+	storeSQLite = "sqlite"
+	storeMemory = "memory"
+	storeRedis  = "redis"
+
+	storeUsage = "write `store sqlite`, `store sqlite /path/to/door.db`, `store memory` or `store redis redis://host:6379`"
+)
 
 func (s *Store) unmarshal(d *caddyfile.Dispenser) error {
-	return oneValue(&s.Type, "memory")(d)
-}
-
-func (s *Store) plan(p *problems) {
-	if s != nil && s.Type != "memory" {
-		p.addf("store", "%q is not a store; write `store memory`", s.Type)
+	args := d.RemainingArgs()
+	switch {
+	case len(args) == 1:
+	case len(args) == 2 && args[0] == storeSQLite:
+		s.Path = args[1]
+	case len(args) == 2 && args[0] == storeRedis:
+		s.URL = args[1]
+	default:
+		return d.Err("store takes a kind and, for some, one address; " + storeUsage)
 	}
+	s.Type = args[0]
+	return block(d, "store", []option{
+		{"retention", duration(&s.Retention, "365d")},
+		{"ca_file", oneValue(&s.CAFile, "/etc/caddy/redis-ca.pem")},
+	})
 }
 
-func (s *Store) describe() string { return "memory" }
+type storePlan struct {
+	storeAddress
+	retention time.Duration
+}
 
-// stores is keyed by the door and not by its options, so a reload keeps its state.
-var stores = caddy.NewUsagePool()
+// A storeAddress is what makes two configurations' stores the same one.
+type storeAddress struct{ kind, path, url, caFile string }
 
-func (h *Handler) openStore(did string) (store.Store, error) {
-	shared, _ := stores.LoadOrStore(did, new(store.Memory))
-	h.undo = append(h.undo, func() error {
-		_, err := stores.Delete(did)
-		return err
-	})
-	return shared.(*store.Memory), nil
+func (s *Store) plan(p *problems) storePlan {
+	s = cmp.Or(s, new(Store))
+	plan := storePlan{
+		storeAddress{cmp.Or(s.Type, storeSQLite), p.path("store", s.Path), strings.TrimSpace(p.expand("store", s.URL)), p.path("store ca_file", s.CAFile)},
+		time.Duration(s.Retention),
+	}
+	switch {
+	case plan.kind != storeSQLite && plan.kind != storeMemory && plan.kind != storeRedis:
+		p.addf("store", "that is not a kind of store; %s", storeUsage)
+	case plan.kind != storeSQLite && s.Path != "", plan.kind != storeRedis && s.URL+s.CAFile != "":
+		p.addf("store", "only sqlite takes a path, and only redis a url and a ca_file; %s", storeUsage)
+	case plan.kind == storeRedis:
+		p.add("store", checkRedis(plan.storeAddress))
+	}
+	if info, err := os.Stat(plan.path); err == nil && info.IsDir() {
+		p.addf("store", "%s is a directory; name a file, such as %[1]s/door.db", plan.path)
+	}
+	if plan.retention != 0 && plan.retention < ratelane.Window {
+		p.addf("store", "retention must be at least a minute; write for example `retention 365d`")
+	}
+	return plan
 }

@@ -84,7 +84,7 @@ func (d *Door) checkSigned(ctx context.Context, k *knock) *refusal {
 		}
 		verdict, refused := d.admit(ctx, k, store.Admission{From: from, Owner: k.OwnerDID, Rehearsal: k.Rehearsal, Pin: pin, NewPin: newPin})
 		if verdict.Result != store.PinMoved {
-			k.Verified = refused == nil || refused == replayed || refused == rateLimited
+			k.Verified = refused == nil || refused == blocked || refused == replayed || refused == rateLimited
 			return refused
 		}
 		pin = verdict.Pin
@@ -127,6 +127,8 @@ func (d *Door) admit(ctx context.Context, k *knock, a store.Admission) (store.Ve
 		return verdict, nil
 	case store.OtherOwner:
 		return verdict, badBinding
+	case store.Blocked:
+		return verdict, blocked
 	case store.Replayed:
 		return verdict, replayed
 	case store.LaneFull:

@@ -50,6 +50,8 @@ var (
 		"Only this door's rehearsal key may rehearse. Sign with that key, or leave rehearsal out of the metadata."}
 	rehearsalOff = &refusal{"rehearsal_off", wire.CodeSignature,
 		"This door's rehearsal lane is off. Its owner can turn it on with the rehearsal option of rate."}
+	blocked = &refusal{"blocked", wire.CodeSignature,
+		"The site's owner has blocked this account. Do not send again."}
 	replayed = &refusal{"replay", wire.CodeReplay,
 		"This messageId has been used. Choose a new one, and sign again."}
 	rateLimited = &refusal{"rate_limited", wire.CodeRateLimited,

@@ -2,23 +2,35 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strconv"
 	"sync"
+	"time"
 
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
 )
 
-// Memory is a Store that lasts as long as its process. The zero value is ready to use.
+// Memory is a Backend that lasts as long as its process. The zero value is ready to use.
 type Memory struct {
 	mu      sync.Mutex
 	recent  Recent
 	records map[string]Record
+	// order lists the DIDs as they came, so that a page of them costs only its size.
+	order []numbered
+	made  int64
+}
+
+type numbered struct {
+	n   int64
+	did string
 }
 
 // Pin implements Store.
-func (m *Memory) Pin(_ context.Context, did string) (*wire.KeyState, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.records[did].Pin, nil
+func (m *Memory) Pin(ctx context.Context, did string) (*wire.KeyState, error) {
+	record, err := m.Account(ctx, did)
+	return record.Pin, err
 }
 
 // Admit implements Store.
@@ -31,10 +43,76 @@ func (m *Memory) Admit(_ context.Context, a Admission) (Verdict, error) {
 	}
 	m.recent.Add(a.ReplayKey(), d.Kind, a.Account(), a.Now)
 	if a.KeepsAccount() {
-		if m.records == nil {
-			m.records = map[string]Record{}
-		}
-		m.records[a.From], m.records[a.Account()] = d.Sender, d.Account
+		m.put(a.From, d.Sender)
+		m.put(a.Account(), d.Account)
 	}
 	return d.Verdict, nil
 }
+
+func (m *Memory) put(did string, record Record) {
+	if m.records == nil {
+		m.records = map[string]Record{}
+	}
+	if _, known := m.records[did]; !known {
+		m.made++
+		m.order = append(m.order, numbered{m.made, did})
+	}
+	m.records[did] = record
+}
+
+// Accounts implements Ledger.
+func (m *Memory) Accounts(_ context.Context, cursor string, limit int) (page []Account, next string, err error) {
+	from, _ := strconv.ParseInt(cursor, 10, 64)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	i, _ := slices.BinarySearchFunc(m.order, from, func(e numbered, n int64) int { return int(e.n - n) })
+	for _, e := range m.order[i:] {
+		if len(page) == limit {
+			return page, strconv.FormatInt(e.n, 10), nil
+		}
+		if record := m.records[e.did]; record != (Record{}) {
+			page = append(page, Account{e.did, record})
+		}
+	}
+	return page, "", nil
+}
+
+// Account implements Ledger.
+func (m *Memory) Account(_ context.Context, did string) (Record, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.records[did], nil
+}
+
+// SetBlocked implements Ledger.
+func (m *Memory) SetBlocked(_ context.Context, did string, blocked bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	record := m.records[did]
+	record.Blocked = blocked
+	m.put(did, record)
+	return nil
+}
+
+// Prune implements Ledger.
+func (m *Memory) Prune(_ context.Context, idleSince time.Time) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	before := len(m.records)
+	maps.DeleteFunc(m.records, func(_ string, record Record) bool { return record.Expired(idleSince) })
+	m.order = slices.DeleteFunc(m.order, func(e numbered) bool {
+		_, kept := m.records[e.did]
+		return !kept
+	})
+	return before - len(m.records), nil
+}
+
+// Use implements Ledger.
+func (m *Memory) Use(_ context.Context, now time.Time) (ratelane.Use, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.recent.Use(now), nil
+}
+
+// Close implements Backend.
+func (*Memory) Close() error { return nil }

@@ -6,9 +6,9 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/ratelane"
 )
 
-// evictAfter is later than ReplayWindow, so that a knock which read the clock
+// EvictAfter is later than ReplayWindow, so that a knock which read the clock
 // and then waited for its turn still meets the id that it repeats.
-const evictAfter = ReplayWindow + time.Minute
+const EvictAfter = ReplayWindow + time.Minute
 
 // Recent holds what a door remembers for minutes only: used ids and lanes. Only
 // admitted knocks enter, so the lanes bound its size and nothing is evicted
@@ -26,7 +26,7 @@ type use struct {
 
 // Add records an admitted knock.
 func (r *Recent) Add(key ReplayKey, kind ratelane.Kind, account string, at time.Time) {
-	for len(r.order) > 0 && at.UnixMilli()-r.order[0].at >= evictAfter.Milliseconds() {
+	for len(r.order) > 0 && at.UnixMilli()-r.order[0].at >= EvictAfter.Milliseconds() {
 		if old := r.order[0]; r.used[old.key] == old.at {
 			delete(r.used, old.key)
 		}
@@ -39,6 +39,9 @@ func (r *Recent) Add(key ReplayKey, kind ratelane.Kind, account string, at time.
 	r.order = append(r.order, use{key, at.UnixMilli()})
 	r.lanes.Spend(kind, account, at)
 }
+
+// Use counts the knocks in the shared lanes.
+func (r *Recent) Use(now time.Time) ratelane.Use { return r.lanes.Use(now) }
 
 func (r *Recent) seen(key ReplayKey, now time.Time) bool {
 	at, ok := r.used[key]

@@ -13,6 +13,13 @@ type Record struct {
 	Knocks              int64
 	Owner               string // of a device: its first owner
 	Pin                 *wire.KeyState
+	Blocked             bool
+}
+
+// Expired reports whether retention may drop the record. Dropping a pin would let
+// a revoked key sign again, and dropping an owner would let a device change hands.
+func (r Record) Expired(idleSince time.Time) bool {
+	return r.LastSeen < idleSince.Unix() && r.Pin == nil && r.Owner == "" && !r.Blocked
 }
 
 // Decision is what admitting a knock would do.
@@ -32,6 +39,8 @@ func Decide(a Admission, sender, account Record, recent *Recent) Decision {
 		return Decision{Verdict: Verdict{Result: PinMoved, Pin: sender.Pin}}
 	case a.Owner != "" && sender.Owner != "" && sender.Owner != a.Owner:
 		return Decision{Verdict: Verdict{Result: OtherOwner}}
+	case sender.Blocked || account.Blocked:
+		return Decision{Verdict: Verdict{Result: Blocked}}
 	case recent.seen(a.ReplayKey(), a.Now):
 		return Decision{Verdict: Verdict{Result: Replayed}}
 	}

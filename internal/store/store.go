@@ -20,6 +20,35 @@ type Store interface {
 	Admit(ctx context.Context, a Admission) (Verdict, error)
 }
 
+// A Ledger is the owner's view of a store. It is safe for concurrent use.
+type Ledger interface {
+	// Accounts returns one page of about limit records, and the cursor of the next,
+	// which is "" after the last. The first cursor is "". A record that exists
+	// throughout comes at least once, in no particular order.
+	Accounts(ctx context.Context, cursor string, limit int) (page []Account, next string, err error)
+	// Account returns the record of a DID, which is zero if nothing is known of it.
+	Account(ctx context.Context, did string) (Record, error)
+	// SetBlocked blocks or unblocks a DID, whether or not it has ever knocked.
+	SetBlocked(ctx context.Context, did string, blocked bool) error
+	// Prune drops the records for which Expired is true, and returns how many.
+	Prune(ctx context.Context, idleSince time.Time) (dropped int, err error)
+	// Use counts the knocks in the shared lanes.
+	Use(ctx context.Context, now time.Time) (ratelane.Use, error)
+}
+
+// A Backend is one kind of store.
+type Backend interface {
+	Store
+	Ledger
+	Close() error
+}
+
+// An Account is a record with its DID.
+type Account struct {
+	DID string
+	Record
+}
+
 // ReplayWindow is how long a message id stays used. A timestamp may be 300 s
 // ahead and is accepted for 300 s more, to the end of that second.
 const ReplayWindow = (2*wire.MaxClockSkew + 1) * time.Second
@@ -69,6 +98,7 @@ const (
 	Admitted Result = iota
 	PinMoved
 	OtherOwner
+	Blocked
 	Replayed
 	LaneFull
 )

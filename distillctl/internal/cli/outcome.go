@@ -83,7 +83,7 @@ func writeGaps(w io.Writer, out loop.Outcome) {
 		fmt.Fprintf(w, "\nOnly the responder has named these, so a person must approve them: %s\n", strings.Join(out.Unvouched, ", "))
 	}
 	if len(out.Record.Words) > 0 {
-		fmt.Fprintf(w, "\nVisitors use these words, and the menu may not unless you add them to `words` in %s:", settings.File)
+		fmt.Fprintf(w, "\nThe menu may not use these words of strangers. Add any that describe your site to `words` in %s:", settings.File)
 		for i, word := range out.Record.Words {
 			if i == 0 || word.Skill != out.Record.Words[i-1].Skill {
 				fmt.Fprintf(w, "\n  %s:", word.Skill)

@@ -41,7 +41,7 @@ func (j *job) next(out Outcome) string {
 	case out.Status == Verified:
 		return fmt.Sprintf("Read the proposal, then install it with `distillctl publish %s`.", dir)
 	case lacksSamples:
-		return fmt.Sprintf("Add the lines shown to %s and fill in values that your responder accepts. Then run `distillctl run --rehearse %s`.", yaml, dir)
+		return fmt.Sprintf("Add the lines shown to `%s` and fill in values that your responder accepts. Then run `distillctl run --rehearse %s`.", yaml, dir)
 	case out.Record.Verdict.Menu == out.Record.Verdict.Current:
 		return "The proposal is the current menu, so there is nothing to publish. Run again when more visitors have knocked."
 	case out.Record.Verdict.Requests < measure.MinCases:

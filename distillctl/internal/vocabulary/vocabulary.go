@@ -131,7 +131,9 @@ func (v Vocabulary) isSpeltPlainly(term string, first bool) bool {
 func (v Vocabulary) Redact(text string) string {
 	var kept []string
 	for i, term := range lex.Terms(text) {
-		if !v.Covers(term) || !v.isSpeltPlainly(term, i == 0) || strings.ContainsFunc(term, unicode.IsNumber) {
+		// A first word in capitals may be a name too, unless it is built in.
+		builtIn := i == 0 && (v.glue[strings.ToLower(term)] || slices.Contains(requests, strings.ToLower(term)))
+		if !v.Covers(term) || !v.isSpeltPlainly(term, builtIn) || strings.ContainsFunc(term, unicode.IsNumber) {
 			term = "…"
 		}
 		if term != "…" || len(kept) == 0 || kept[len(kept)-1] != term {

@@ -1,0 +1,92 @@
+package caddymodule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"go.uber.org/zap"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/store"
+	"github.com/caddyagententry/caddy-agent-entry/internal/store/sqlitestore"
+)
+
+// stores lets the old and the new configuration of a reload share a door's state,
+// whatever else about the door has changed.
+var stores = caddy.NewUsagePool()
+
+type storeKey struct {
+	did string
+	storeAddress
+}
+
+// An openStore is one door's store.
+type openStore struct {
+	store.Backend
+	where string // for the log, with no secret
+}
+
+// Destruct implements caddy.Destructor.
+func (s *openStore) Destruct() error { return s.Close() }
+
+// pinger is a store that can be out of reach.
+type pinger interface{ Ping(context.Context) error }
+
+func (h *Handler) openStore(did string) (*openStore, error) {
+	key := storeKey{did, h.plan.store.storeAddress}
+	if key.kind == storeSQLite && key.path == "" {
+		key.path = filepath.Join(caddy.AppDataDir(), "agent_entry", "stores", strings.TrimPrefix(did, "did:key:")+".db")
+	}
+	shared, _, err := stores.LoadOrNew(key, func() (caddy.Destructor, error) { return newStore(key) })
+	if err != nil {
+		return nil, fmt.Errorf("store: %w", err)
+	}
+	h.undo = append(h.undo, func() error {
+		_, err := stores.Delete(key)
+		return err
+	})
+	s := shared.(*openStore)
+	if remote, ok := s.Backend.(pinger); ok {
+		// The site must come up even if the store cannot, unless only a person can mend it.
+		if err := remote.Ping(h.ctx); errors.Is(err, sqlitestore.ErrUnusable) {
+			return nil, fmt.Errorf("store: %w", err)
+		} else if err != nil {
+			h.logger.Error("the store cannot be used; knocks get -32603 until it can", zap.String("store", s.where), zap.Error(err))
+		}
+	}
+	if h.plan.store.retention > 0 {
+		h.background(func(ctx context.Context) { h.pruneAccounts(ctx, s) })
+	}
+	return s, nil
+}
+
+func newStore(key storeKey) (*openStore, error) {
+	switch key.kind {
+	case storeSQLite:
+		return &openStore{sqlitestore.New(key.path, key.did), "sqlite " + key.path}, nil
+	case storeRedis:
+		return newRedis(key)
+	}
+	return &openStore{new(store.Memory), storeMemory}, nil
+}
+
+// pruneAccounts drops idle accounts now, and then every hour.
+func (h *Handler) pruneAccounts(ctx context.Context, ledger store.Ledger) {
+	retention := h.plan.store.retention
+	for wait := time.Duration(0); ; wait = min(retention, time.Hour) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if dropped, err := ledger.Prune(ctx, time.Now().Add(-retention)); err != nil && ctx.Err() == nil {
+			h.logger.Error("could not drop idle accounts", zap.Error(err))
+		} else if dropped > 0 {
+			h.logger.Info("dropped idle accounts", zap.Int("accounts", dropped))
+		}
+	}
+}
