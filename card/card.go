@@ -5,7 +5,6 @@
 package card
 
 import (
-	"cmp"
 	"crypto/ed25519"
 	"fmt"
 	"sync/atomic"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/caddyagententry/caddy-agent-entry/internal/address"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
 
@@ -47,8 +45,15 @@ func New(cfg Config, key ed25519.PrivateKey, skills []Skill) (*Card, error) {
 	}
 	doc := newDocument(cfg, at, wire.DID(key), skills)
 	c := &Card{key: key}
-	if c.served, err = json.Marshal(doc); err != nil {
+	unsigned, err := json.Marshal(doc)
+	if err != nil {
 		return nil, fmt.Errorf("the card's text must be UTF-8: %w", err)
+	}
+	if doc.Signatures, err = wire.SignCard(key, unsigned); err != nil {
+		return nil, err
+	}
+	if c.served, err = json.Marshal(doc); err != nil {
+		return nil, err
 	}
 	if c.terms, err = json.Marshal(doc.SecuritySchemes.DIDKey.AgentEntry); err != nil {
 		return nil, err
@@ -78,84 +83,4 @@ func (c *Card) Envelope(now time.Time) []byte {
 		c.envelope.Store(e)
 	}
 	return e.json
-}
-
-type document struct {
-	ProtocolVersion     string           `json:"protocolVersion"`
-	Name                string           `json:"name"`
-	Description         string           `json:"description"`
-	URL                 string           `json:"url"`
-	DID                 string           `json:"did"`
-	Version             string           `json:"version"`
-	Capabilities        capabilities     `json:"capabilities"`
-	DefaultInputModes   []string         `json:"defaultInputModes"`
-	DefaultOutputModes  []string         `json:"defaultOutputModes"`
-	Skills              []Skill          `json:"skills"`
-	Domains             []string         `json:"domains,omitempty"`
-	AgentEntry          entry            `json:"agentEntry"`
-	Muretai             entry            `json:"muretai"`
-	SupportedInterfaces []agentInterface `json:"supportedInterfaces"`
-	Security            []requirement    `json:"security"`
-	SecuritySchemes     schemes          `json:"securitySchemes"`
-}
-
-type capabilities struct {
-	Streaming         bool `json:"streaming"`
-	PushNotifications bool `json:"pushNotifications"`
-}
-
-type entry struct {
-	OpenDoor bool         `json:"open_door"`
-	Prefer   []Preference `json:"prefer,omitempty"`
-}
-
-type agentInterface struct {
-	URL             string `json:"url"`
-	ProtocolBinding string `json:"protocolBinding"`
-	ProtocolVersion string `json:"protocolVersion"`
-}
-
-// A requirement maps schemes to scopes. An empty one needs no signature.
-type requirement map[string][]string
-
-type schemes struct {
-	DIDKey scheme `json:"did-key-ed25519"`
-}
-
-type scheme struct {
-	// The official Go SDKs reject a card whose type A2A does not define.
-	Type        string `json:"type"`
-	Scheme      string `json:"scheme"`
-	Description string `json:"description"`
-	AgentEntry  terms  `json:"agentEntry"`
-	Muretai     terms  `json:"muretai"`
-}
-
-func newDocument(cfg Config, at address.Address, did string, skills []Skill) document {
-	terms := newTerms(did, at.Endpoint(), cfg.HowTo)
-	doc := document{
-		ProtocolVersion:     "0.2",
-		Name:                cfg.Name,
-		Description:         cmp.Or(cfg.Description, "Send a signed message, and "+cfg.Name+" answers."),
-		URL:                 at.String(),
-		DID:                 did,
-		Version:             cmp.Or(cfg.Version, "1.0.0"),
-		DefaultInputModes:   []string{"text/plain"},
-		DefaultOutputModes:  []string{"text/plain"},
-		Skills:              skills,
-		Domains:             cfg.Domains,
-		AgentEntry:          entry{OpenDoor: true, Prefer: cfg.Prefer},
-		Muretai:             entry{OpenDoor: true},
-		SupportedInterfaces: []agentInterface{{at.Endpoint(), "JSONRPC", "0.3"}},
-		Security:            []requirement{{schemeName: {}}},
-		SecuritySchemes: schemes{scheme{
-			Type: "http", Scheme: schemeName, AgentEntry: terms, Muretai: terms,
-			Description: "Sign each message with an Ed25519 key of your own, as agentEntry describes. " +
-				"The signature travels in the message; no header is read.",
-		}},
-	}
-	if cfg.Unsigned {
-		doc.Security = append(doc.Security, requirement{})
-	}
-	return doc
 }

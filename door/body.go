@@ -27,7 +27,8 @@ type body struct {
 // claimBody reads a POST to the mount and decides whose it is. If it is the
 // site's, r.Body still yields every byte. A door that answered a payment
 // webhook with HTTP 200 would lose the payment.
-func claimBody(w http.ResponseWriter, r *http.Request, shared bool) (b body, ours bool) {
+func claimBody(w http.ResponseWriter, r *http.Request, route route, t target) (b body, ours bool) {
+	shared := route == routeSharedRoot
 	if shared && r.Header.Get("Content-Encoding") != "" {
 		return body{}, false
 	}
@@ -37,8 +38,9 @@ func claimBody(w http.ResponseWriter, r *http.Request, shared bool) (b body, our
 	declared := !shared || isJSONType(r.Header.Get("Content-Type"))
 	var read bytes.Buffer
 	if declared || startsWithRPC(w, r, &read) {
+		b.request.dialect, b.request.knownVersion = dialectOf(r, route, t)
 		if b.refusal = readAll(w, r, &read); b.refusal == nil {
-			b.request, b.refusal = parseRequest(read.Bytes())
+			b.refusal = b.request.parse(read.Bytes())
 		}
 		wellFormed := b.refusal == nil || b.refusal == notAnObject
 		if !shared || b.request.isRPC || b.refusal == bodyTooLarge || declared && !wellFormed {

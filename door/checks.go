@@ -12,14 +12,17 @@ import (
 // first that fails decides. If none does, the knock has been admitted.
 func (d *Door) check(ctx context.Context, k *knock) *refusal {
 	m, meta := k.request.message, k.request.message.metadata
-	if !k.request.method.Is("message/send") {
+	if !k.request.knownVersion {
+		return unknownVersion
+	}
+	if k.request.dialect != dialect10Plain && !k.request.method.Is(k.request.dialect.method()) {
 		return unknownMethod
 	}
 	if !m.isObject {
 		return badParams
 	}
 	var ok bool
-	if k.signed, k.sig, ok = m.shape(); !ok {
+	if k.signed, k.sig, ok = m.shape(k.request.dialect); !ok {
 		return badShape
 	}
 	if len(k.signed.Text) > wire.MaxText {

@@ -17,6 +17,12 @@ func (d *Door) conversation(account string, context *string) string {
 	return d.conversations.Tag(account + " " + *context)
 }
 
+// mint makes a context id that the door can know for its own.
+func (d *Door) mint() string {
+	nonce := rand.Text()
+	return nonce + "-" + d.contexts.Tag(nonce)
+}
+
 func (d *Door) minted(context string) bool {
 	nonce, tag, _ := strings.Cut(context, "-")
 	return subtle.ConstantTimeCompare([]byte(tag), []byte(d.contexts.Tag(nonce))) == 1

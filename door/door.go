@@ -20,6 +20,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,11 +46,21 @@ type Config struct {
 	// Observe, if set, is told the outcome of each card read and knock after the
 	// response is written. It must not block.
 	Observe func(Outcome)
+	// Recognize, if set, names who signed the HTTP request itself, for
+	// Knock.WBADID. It is asked only about requests with a Signature-Input header,
+	// and gets the request target as the client sent it. It changes no response.
+	Recognize func(r *http.Request, target string) (did string)
+	// Documents are more files to serve as the card is served, by their whole path.
+	Documents map[string]Document
 	// Now is the door's clock. The default is time.Now.
 	Now func() time.Time
 	// Store is set by the Caddy module. Left nil, the door keeps its state in memory.
 	Store store.Store
 }
+
+// A Document returns a file as it is at some time. If it returns no body, the
+// address is the site's.
+type Document func(now time.Time) (contentType string, body []byte)
 
 // Door is one door. It is safe for concurrent use.
 type Door struct {
@@ -60,6 +71,7 @@ type Door struct {
 	routes    map[string]route
 	signpost  string
 	current   atomic.Pointer[edition]
+	revising  sync.Mutex
 
 	conversations, contexts keyfile.Secret
 }
@@ -77,7 +89,7 @@ func New(cfg Config) (*Door, error) {
 	}
 	cfg.Card.Unsigned = cfg.Limits.Unsigned > 0
 	d := &Door{cfg: cfg}
-	errs := []error{d.SetSkills(nil)}
+	errs := []error{d.issue(nil, cfg.Card.HowTo)}
 	if err := cfg.Limits.Validate(); err != nil {
 		errs = append(errs, fmt.Errorf("rate: %w", err))
 	}
@@ -94,8 +106,11 @@ func New(cfg Config) (*Door, error) {
 	d.did, d.rehearser = wire.DID(cfg.Key), wire.DID(keyfile.RehearsalKey(cfg.Key))
 	d.conversations, d.contexts = keyfile.Derive(cfg.Key, keyfile.Conversation), keyfile.Derive(cfg.Key, keyfile.Context)
 	d.routes = routes(d.at.Mount, !cfg.NoRootCard)
+	for path := range cfg.Documents {
+		d.routes[path] = routeDocument
+	}
 	if !cfg.NoSignpost {
-		d.signpost = fmt.Sprintf(`<%s>; rel="service-desc", <%[1]s>; rel="https://muretai.net/rel/agent-entry"`, d.at.Mount+address.CardPath)
+		d.signpost = fmt.Sprintf(`<%s>; rel="service-desc", <%[1]s>; rel="%s"`, d.at.Mount+address.CardPath, wire.Relation)
 	}
 	return d, nil
 }
@@ -109,12 +124,16 @@ func (d *Door) Card() *card.Card { return d.current.Load().card }
 // SetSkills replaces the menu and signs the new card. After an error the old
 // one is still served.
 func (d *Door) SetSkills(skills []card.Skill) error {
-	c, err := card.New(d.cfg.Card, d.cfg.Key, skills)
-	if err != nil {
-		return err
-	}
-	d.current.Store(newEdition(c))
-	return nil
+	d.revising.Lock()
+	defer d.revising.Unlock()
+	return d.issue(skills, d.current.Load().howTo)
+}
+
+// SetHowTo is SetSkills for the URL of the page that explains the door. "" is none.
+func (d *Door) SetHowTo(url string) error {
+	d.revising.Lock()
+	defer d.revising.Unlock()
+	return d.issue(d.current.Load().skills, url)
 }
 
 // Wrap puts the door in front of a site.

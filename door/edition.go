@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,16 +14,29 @@ import (
 
 // An edition is one version of the card, with what derives from it.
 type edition struct {
-	card *card.Card
-	hash string
+	card   *card.Card
+	hash   string
+	skills []card.Skill
+	howTo  string
 }
 
-func newEdition(c *card.Card) *edition {
-	sum := sha256.Sum256(c.JSON())
-	return &edition{c, hex.EncodeToString(sum[:12])}
+// issue signs a new edition and serves it from now on.
+func (d *Door) issue(skills []card.Skill, howTo string) error {
+	cfg := d.cfg.Card
+	cfg.HowTo = howTo
+	c, err := card.New(cfg, d.cfg.Key, skills)
+	if err == nil {
+		d.current.Store(&edition{c, versionOf(c.JSON()), slices.Clone(skills), howTo})
+	}
+	return err
 }
 
-func (d *Door) serveCard(w http.ResponseWriter, r *http.Request, signed bool) {
+func versionOf(body []byte) string {
+	sum := sha256.Sum256(body)
+	return hex.EncodeToString(sum[:12])
+}
+
+func (d *Door) serveCard(w http.ResponseWriter, r *http.Request, t target, signed bool) {
 	now, e := d.cfg.Now(), d.current.Load()
 	if signed {
 		serveDocument(w, r, "application/json", e.card.Envelope(now), e.hash+"-"+strconv.FormatInt(now.Truncate(time.Hour).Unix(), 36))
@@ -30,7 +44,7 @@ func (d *Door) serveCard(w http.ResponseWriter, r *http.Request, signed bool) {
 		serveDocument(w, r, "application/json", e.card.JSON(), e.hash)
 	}
 	if r.Method == http.MethodGet {
-		d.observe(r, Outcome{Time: now, Stage: StageCard})
+		d.observe(r, Outcome{Time: now, Stage: StageCard, Knock: Knock{WBADID: d.recognize(r, t)}})
 	}
 }
 

@@ -25,8 +25,9 @@ type knock struct {
 	reply      []byte // the signed message, as JSON
 }
 
-func (d *Door) knock(w http.ResponseWriter, r *http.Request, b body) {
+func (d *Door) knock(w http.ResponseWriter, r *http.Request, t target, b body) {
 	k := &knock{request: b.request, Outcome: Outcome{Time: d.cfg.Now(), Stage: StageRefused}}
+	k.WBADID = d.recognize(r, t)
 	refused := b.refusal
 	if refused == nil {
 		refused = d.answer(r.Context(), k)
@@ -60,6 +61,9 @@ func (d *Door) answer(ctx context.Context, k *knock) (refused *refusal) {
 		k.Stage = StageSigned
 	}
 	k.Text, k.MessageID, k.ContextID, k.Timestamp = k.signed.Text, k.signed.MessageID, k.signed.ContextID, k.signed.Timestamp
+	if k.ContextID == nil && k.request.dialect != dialect03 {
+		k.ContextID = new(d.mint())
+	}
 	k.Conversation = d.conversation(k.Account, k.ContextID)
 	if replyTo, _ := k.request.message.metadata.replyTo.Text(); len(replyTo) <= maxMessageID {
 		k.ReplyTo = replyTo

@@ -44,6 +44,13 @@ func (d *Door) observe(r *http.Request, o Outcome) {
 	}
 }
 
+func (d *Door) recognize(r *http.Request, t target) string {
+	if d.cfg.Recognize == nil || r.Header["Signature-Input"] == nil {
+		return ""
+	}
+	return d.cfg.Recognize(r, t.raw)
+}
+
 // clientMarks is in order of precedence: crawlers also call themselves Mozilla.
 var clientMarks = []struct{ mark, family string }{
 	{"distillctl", "distillctl"}, {"muretai", "muretai"},

@@ -23,12 +23,14 @@ var (
 		"Send one JSON object, uncompressed, in UTF-8 with no byte order mark."}
 	notAnObject = &refusal{"not_an_object", http.StatusBadRequest,
 		"Send one JSON object. Batches are not accepted."}
+	unknownVersion = &refusal{"version_not_supported", wire.CodeVersion,
+		"Set A2A-Version to the protocolVersion of one of the card's supportedInterfaces."}
 	unknownMethod = &refusal{"unknown_method", wire.CodeMethodNotFound,
-		"Use the method message/send."}
+		"Use the method message/send, or SendMessage with the header A2A-Version: 1.0."}
 	badParams = &refusal{"bad_params", wire.CodeInvalidParams,
 		"Send the message as an object inside the params object, as the card's exampleRequest does."}
 	badShape = &refusal{"bad_shape", wire.CodeInvalidRequest,
-		"Copy the shape of the card's exampleRequest: kind is message, parts is an array, each text is a string, " +
+		"Copy the shape of the card's exampleRequest: kind is message (A2A 1.0 has no kind), parts is an array, each text is a string, " +
 			"messageId is a string of 1 to 256 bytes, contextId is null or a string of at most 1024 bytes, and from, to and sig are strings."}
 	textTooLarge = &refusal{"text_too_large", wire.CodeTextTooLarge,
 		"Send at most 65536 bytes of text."}

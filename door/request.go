@@ -19,9 +19,11 @@ const (
 
 // request is a body after one pass of the parser. Nothing in it is checked yet.
 type request struct {
-	isRPC      bool
-	id, method wire.Value
-	message    message
+	dialect      dialect
+	knownVersion bool
+	isRPC        bool
+	id, method   wire.Value
+	message      message
 }
 
 type message struct {
@@ -43,12 +45,15 @@ type metadata struct {
 	binding, keyState, replyTo, rehearsal wire.Value
 }
 
-// parseRequest replaces a whole subtree whenever its name comes again, so that
-// of duplicate names the last wins.
-func parseRequest(data []byte) (request, *refusal) {
-	var req request
+// parse replaces a whole subtree whenever its name comes again, so that of
+// duplicate names the last wins.
+func (req *request) parse(data []byte) *refusal {
 	var isObject bool
 	err := wire.Read(data, func(r *wire.Reader) {
+		if req.dialect == dialect10Plain {
+			req.message, isObject = parseParams(r, req.dialect)
+			return
+		}
 		isObject = r.Object(func(name []byte) {
 			switch string(name) {
 			case "jsonrpc":
@@ -59,7 +64,7 @@ func parseRequest(data []byte) (request, *refusal) {
 			case "method":
 				req.method = r.Value()
 			case "params":
-				req.message = parseParams(r)
+				req.message, _ = parseParams(r, req.dialect)
 			default:
 				r.Value()
 			}
@@ -67,25 +72,26 @@ func parseRequest(data []byte) (request, *refusal) {
 	})
 	switch {
 	case err != nil:
-		return request{}, malformed
+		*req = request{dialect: req.dialect}
+		return malformed
 	case !isObject:
-		return request{}, notAnObject
+		return notAnObject
 	}
-	return req, nil
+	return nil
 }
 
-func parseParams(r *wire.Reader) (m message) {
-	r.Object(func(name []byte) {
+func parseParams(r *wire.Reader, d dialect) (m message, isObject bool) {
+	isObject = r.Object(func(name []byte) {
 		if string(name) == "message" {
-			m = parseMessage(r)
+			m = parseMessage(r, d)
 		} else {
 			r.Value()
 		}
 	})
-	return m
+	return m, isObject
 }
 
-func parseMessage(r *wire.Reader) (m message) {
+func parseMessage(r *wire.Reader, d dialect) (m message) {
 	m.isObject = r.Object(func(name []byte) {
 		switch string(name) {
 		case "kind":
@@ -95,7 +101,7 @@ func parseMessage(r *wire.Reader) (m message) {
 		case "contextId":
 			m.contextID = r.Value()
 		case "parts":
-			m.parts = parseParts(r)
+			m.parts = parseParts(r, d)
 		case "metadata":
 			m.metadata = parseMetadata(r)
 		default:
@@ -105,7 +111,7 @@ func parseMessage(r *wire.Reader) (m message) {
 	return m
 }
 
-func parseParts(r *wire.Reader) (p parts) {
+func parseParts(r *wire.Reader, d dialect) (p parts) {
 	null := r.NextIsNull()
 	isArray := r.Array(func() {
 		var kind, text wire.Value
@@ -117,7 +123,7 @@ func parseParts(r *wire.Reader) (p parts) {
 				text = value
 			}
 		})
-		if kind.Is("text") {
+		if d == dialect03 && kind.Is("text") || d != dialect03 && text != nil {
 			p.add(text)
 		}
 	})
@@ -165,8 +171,8 @@ func parseMetadata(r *wire.Reader) (m metadata) {
 
 // shape returns the fields that a signature covers, but for the timestamp, and
 // the signature. ok is false if anything has the wrong type or length.
-func (m message) shape() (signed wire.Message, sig string, ok bool) {
-	if !m.kind.Is("message") || m.parts.misshapen || m.metadata.misshapen {
+func (m message) shape(d dialect) (signed wire.Message, sig string, ok bool) {
+	if d == dialect03 && !m.kind.Is("message") || m.parts.misshapen || m.metadata.misshapen {
 		return signed, "", false
 	}
 	signed.Text = string(m.parts.text)
@@ -174,7 +180,8 @@ func (m message) shape() (signed wire.Message, sig string, ok bool) {
 	if len(signed.MessageID) > maxMessageID || strings.TrimFunc(signed.MessageID, isSpace) == "" {
 		return signed, "", false
 	}
-	if !m.contextID.IsNull() {
+	// A2A 1.0 cannot tell an empty context from none, so both are signed as null.
+	if !m.contextID.IsNull() && (d == dialect03 || !m.contextID.Is("")) {
 		context, ok := m.contextID.Text()
 		if !ok || len(context) > maxContextID {
 			return signed, "", false

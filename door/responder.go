@@ -28,7 +28,8 @@ type Knock struct {
 	// FirstContact is true for the knock that made the account.
 	FirstContact bool
 	// Conversation is the key under which to keep history. ContextID is the
-	// visitor's own word for it, and anyone can claim any.
+	// visitor's own word for it, and anyone can claim any. In A2A 1.0 the door
+	// mints one if none came.
 	Conversation string
 	ContextID    *string
 	MessageID    string
@@ -36,6 +37,9 @@ type Knock struct {
 	ReplyTo string
 	// Timestamp is the signed time in Unix seconds, or zero.
 	Timestamp int64
+	// WBADID is who signed the HTTP request, if the owner has their key. It says
+	// who fetched, and not who wrote the text.
+	WBADID string
 	// Rehearsal marks a test by the owner's own tools: answer, but do not act.
 	Rehearsal bool
 }

@@ -14,10 +14,14 @@ import (
 // encoder, so the bytes on the wire are the bytes that were signed.
 func (d *Door) sign(k *knock, answer Answer, now time.Time) ([]byte, error) {
 	m := wire.Message{ContextID: k.ContextID, From: d.did, MessageID: rand.Text(), Text: answer.Text, Timestamp: now.Unix(), To: k.PeerDID}
-	b := append(make([]byte, 0, 640+len(m.Text)), `{"kind":"message","role":"agent","messageId":`...)
+	start, part := `{"kind":"message","role":"agent","messageId":`, `,"parts":[{"kind":"text","text":`
+	if k.request.dialect != dialect03 {
+		start, part = `{"role":"ROLE_AGENT","messageId":`, `,"parts":[{"text":`
+	}
+	b := append(make([]byte, 0, 640+len(m.Text)), start...)
 	b = wire.AppendString(b, m.MessageID)
 	b = wire.AppendNullable(append(b, `,"contextId":`...), m.ContextID)
-	b = wire.AppendString(append(b, `,"parts":[{"kind":"text","text":`...), m.Text)
+	b = wire.AppendString(append(b, part...), m.Text)
 	b = wire.AppendString(append(b, `}],"metadata":{"from":`...), m.From)
 	b = wire.AppendString(append(b, `,"to":`...), m.To)
 	b = strconv.AppendInt(append(b, `,"timestamp":`...), m.Timestamp, 10)
@@ -53,8 +57,16 @@ func startRPC(id wire.Value, size int) []byte {
 }
 
 func writeReply(w http.ResponseWriter, k *knock) {
-	b := append(startRPC(k.request.id, len(k.reply)), `,"result":`...)
-	writeJSON(w, http.StatusOK, append(append(b, k.reply...), '}'))
+	var b []byte
+	switch k.request.dialect {
+	case dialect03:
+		b = append(append(startRPC(k.request.id, len(k.reply)), `,"result":`...), k.reply...)
+	case dialect10:
+		b = append(append(append(startRPC(k.request.id, len(k.reply)), `,"result":{"message":`...), k.reply...), '}')
+	case dialect10Plain:
+		b = append([]byte(`{"message":`), k.reply...)
+	}
+	writeJSON(w, http.StatusOK, append(b, '}'))
 }
 
 func (d *Door) writeRefusal(w http.ResponseWriter, k *knock, r *refusal) {
@@ -65,10 +77,18 @@ func (d *Door) writeRefusal(w http.ResponseWriter, k *knock, r *refusal) {
 	if r == keyless {
 		terms = d.Card().Terms()
 	}
+	if k.request.dialect == dialect10Plain {
+		writePlainRefusal(w, r, terms)
+		return
+	}
 	status, code, message := r.rpc()
-	b := append(startRPC(k.request.id, 64+len(r.detail)+len(terms)), `,"error":{"code":`...)
-	b = strconv.AppendInt(b, int64(code), 10)
-	b = wire.AppendString(append(b, `,"message":`...), message)
+	b := append(startRPC(k.request.id, 256+len(r.detail)+len(terms)), `,"error":{"code":`...)
+	if k.request.dialect == dialect10 {
+		b = wire.AppendString(append(strconv.AppendInt(b, int64(code10(code)), 10), `,"message":`...), message)
+		writeJSON(w, status, append(r.appendDetails(append(b, `,"data":`...), code, terms), "}}"...))
+		return
+	}
+	b = wire.AppendString(append(strconv.AppendInt(b, int64(code), 10), `,"message":`...), message)
 	b = wire.AppendString(append(b, `,"data":{"detail":`...), r.detail)
 	if terms != nil {
 		b = append(append(append(b, `,"accepts":[`...), terms...), ']')

@@ -13,6 +13,8 @@ type route uint8
 const (
 	routeCard route = iota
 	routeEnvelope
+	routeDocument
+	routeSend       // where A2A 1.0 over HTTP+JSON knocks
 	routeMount      // a path mount, which is the door's alone
 	routeSharedRoot // a bare origin's /, which the door shares with the site
 )
@@ -22,6 +24,7 @@ func routes(mount string, rootCard bool) map[string]route {
 	if mount != "" {
 		table = map[string]route{mount: routeMount, mount + "/": routeMount}
 	}
+	table[mount+address.SendPath] = routeSend
 	prefixes := []string{mount}
 	if rootCard {
 		prefixes = append(prefixes, "")
@@ -34,9 +37,12 @@ func routes(mount string, rootCard bool) map[string]route {
 	return table
 }
 
-func (r route) takesKnocks() bool { return r == routeMount || r == routeSharedRoot }
+func (r route) takesKnocks() bool { return r == routeSend || r == routeMount || r == routeSharedRoot }
 
 func (r route) allow() string {
+	if r == routeSend {
+		return "POST, OPTIONS"
+	}
 	if r.takesKnocks() {
 		return "GET, HEAD, POST, OPTIONS"
 	}
@@ -45,11 +51,12 @@ func (r route) allow() string {
 
 // target is a request target, split but not decoded: an address has one spelling.
 type target struct {
-	path, query string
-	absolute    bool
+	raw, path, query string
+	absolute         bool
 }
 
 func parseTarget(raw string) (t target) {
+	t.raw = raw
 	t.path, t.query, _ = strings.Cut(raw, "?")
 	if strings.HasPrefix(t.path, "/") {
 		return t
@@ -71,13 +78,21 @@ func (t target) hasSiteQuery() bool {
 // serve answers a request for one of the door's addresses, unless it is the site's.
 func (d *Door) serve(w http.ResponseWriter, r *http.Request, route route, t target) bool {
 	post, options := r.Method == http.MethodPost, r.Method == http.MethodOptions
+	read := r.Method == http.MethodGet || r.Method == http.MethodHead
 	if route.takesKnocks() && (post || options) && t.hasSiteQuery() || route == routeSharedRoot && !post && !options {
 		return false
+	}
+	var contentType string
+	var document []byte
+	if route == routeDocument {
+		if contentType, document = d.cfg.Documents[t.path](d.cfg.Now()); document == nil {
+			return false
+		}
 	}
 	var b body
 	if post && route.takesKnocks() {
 		var ours bool
-		if b, ours = claimBody(w, r, route == routeSharedRoot); !ours {
+		if b, ours = claimBody(w, r, route, t); !ours {
 			return false
 		}
 	}
@@ -86,12 +101,14 @@ func (d *Door) serve(w http.ResponseWriter, r *http.Request, route route, t targ
 	case t.absolute:
 		writeJSON(w, http.StatusNotFound, []byte(`{"error":"not found","detail":"The request target is in absolute form. Send the path alone, with the host in the Host header."}`))
 	case post && route.takesKnocks():
-		d.knock(w, r, b)
+		d.knock(w, r, t, b)
 	case options:
 		allowMethods(w.Header(), route.allow())
 		w.WriteHeader(http.StatusNoContent)
-	case r.Method == http.MethodGet || r.Method == http.MethodHead:
-		d.serveCard(w, r, route == routeEnvelope)
+	case read && route == routeDocument:
+		serveDocument(w, r, contentType, document, versionOf(document))
+	case read && route != routeSend:
+		d.serveCard(w, r, t, route == routeEnvelope)
 	default:
 		allowMethods(w.Header(), route.allow())
 		writeJSON(w, http.StatusMethodNotAllowed, []byte(`{"error":"method not allowed","detail":"Use one of the methods in the Allow header."}`))

@@ -20,6 +20,7 @@ const (
 	CardPath     = "/.well-known/agent-card.json"
 	AliasPath    = "/.well-known/agent.json"
 	EnvelopePath = "/.well-known/agent-card.sig.json"
+	SendPath     = "/message:send"
 )
 
 const maxLength = 2048

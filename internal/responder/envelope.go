@@ -49,7 +49,7 @@ func (e Envelope) ask(ctx context.Context, c *Client, k door.Knock) (door.Answer
 	body, err := json.Marshal(&envelope{
 		Text: k.Text, Verified: k.Verified, PeerDID: orNull(&k.PeerDID), OwnerDID: orNull(&k.OwnerDID), Account: orNull(&k.Account),
 		FirstContact: k.FirstContact, ContextID: k.ContextID, Conversation: k.Conversation, MessageID: k.MessageID,
-		ReplyTo: orNull(&k.ReplyTo), WireTS: orNull(&k.Timestamp), ToDID: c.cfg.DoorDID, ToAgent: e.Name, Rehearsal: k.Rehearsal,
+		ReplyTo: orNull(&k.ReplyTo), WireTS: orNull(&k.Timestamp), ToDID: c.cfg.DoorDID, ToAgent: e.Name, WBADID: orNull(&k.WBADID), Rehearsal: k.Rehearsal,
 	})
 	if err != nil {
 		return door.Answer{}, err

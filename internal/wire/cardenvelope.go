@@ -6,6 +6,9 @@ import (
 	"fmt"
 )
 
+// Relation names Agent Entry, as a link relation and as an A2A extension.
+const Relation = "https://muretai.net/rel/agent-entry"
+
 // MaxEnvelopeAge is how far, in seconds, a card envelope's time may be from a
 // visitor's clock.
 const MaxEnvelopeAge = 6 * 60 * 60

@@ -21,6 +21,7 @@ const (
 	CodeRecipient      = -32003
 	CodeRateLimited    = -32004
 	CodeTextTooLarge   = -32005
+	CodeVersion        = -32009
 )
 
 // ErrorMessage is the message that clients match for a refusal's code.
@@ -36,6 +37,7 @@ var errorMessages = map[int]string{
 	CodeRecipient:      "Message not addressed to me",
 	CodeRateLimited:    "Rate limited",
 	CodeTextTooLarge:   "Message text too large",
+	CodeVersion:        "Version not supported",
 }
 
 // Message is the six fields that a message signature covers.
