@@ -10,6 +10,8 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
 )
 
 const mask = "[redacted]"
@@ -142,4 +144,13 @@ func (r *redactor) text(text, where string) string {
 		hide(kindPhone, phone, func(v string) bool { return !r.contacts[digits(v)] && !notPhone.MatchString(v) })
 	}
 	return text
+}
+
+// Redactions returns what Publish would redact in a proposal's skills, given the
+// current menu. It writes nothing.
+func Redactions(s site.Site, owner settings.Settings, current, skills []card.Skill) []Redaction {
+	t := session{Service: Service{Site: s}, owner: owner, skills: current}
+	r := t.redactor(true)
+	r.skills(skills)
+	return r.found
 }
