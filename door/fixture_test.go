@@ -213,16 +213,21 @@ type response struct {
 	}
 }
 
-// do sends a request. header holds names and values in turn.
-func (f *fixture) do(method, target string, body io.Reader, header ...string) response {
+// send sends a request. header holds names and values in turn.
+func (f *fixture) send(method, target string, body io.Reader, header ...string) response {
 	request, w := httptest.NewRequest(method, target, body), httptest.NewRecorder()
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Add(pair[0], pair[1])
 	}
 	f.handler.ServeHTTP(w, request)
-	r := response{status: w.Code, header: w.Result().Header, body: w.Body.String()}
+	return response{status: w.Code, header: w.Result().Header, body: w.Body.String()}
+}
+
+// do is send, with the response decoded as JSON-RPC.
+func (f *fixture) do(method, target string, body io.Reader, header ...string) response {
+	r := f.send(method, target, body, header...)
 	if r.status != siteStatus && method == http.MethodPost {
-		if err := json.Unmarshal(w.Body.Bytes(), &r); err != nil && r.status == http.StatusOK {
+		if err := json.Unmarshal([]byte(r.body), &r); err != nil && r.status == http.StatusOK {
 			f.Errorf("the response is not JSON-RPC: %v", err)
 		}
 	}

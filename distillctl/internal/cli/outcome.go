@@ -18,7 +18,7 @@ import (
 func writeOutcome(w io.Writer, out loop.Outcome) {
 	switch out.Status {
 	case loop.NothingNew:
-		fmt.Fprintf(w, "Nothing new since the last run. To run anyway, add --force.\nLast time: %s\n", out.Next)
+		fmt.Fprintf(w, "Nothing new since the last run. To run anyway, add --force.\nThat run advised: %s\n", out.Next)
 		return
 	case loop.TooLittleEvidence:
 		fmt.Fprintf(w, "Too little evidence for a proposal.\nNext: %s\n", out.Next)

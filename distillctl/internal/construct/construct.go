@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -67,6 +68,7 @@ func Build(ctx context.Context, in Input) ([]card.Skill, proposal.Record, error)
 		b.record.Skills = append(b.record.Skills, claim)
 	}
 	b.noteUnlabelled()
+	b.noteUnused()
 	return skills, b.record, nil
 }
 
@@ -77,7 +79,7 @@ func (b *builder) newSkills() (skills []card.Skill) {
 	slices.SortStableFunc(reported, func(a, b evidence.Skill) int { return cmp.Compare(b.Visitors, a.Visitors) })
 	var unvouched, left int
 	for _, e := range reported {
-		if slices.ContainsFunc(b.Current, func(s card.Skill) bool { return lex.Label(s.ID) == lex.Label(e.Name) }) {
+		if declared, _ := b.Owner.Skill(e.Name); declared.Exclude || proposal.VouchesForSkill(e.Name, b.Current, settings.Settings{}) {
 			continue
 		}
 		vouched := proposal.VouchesForSkill(e.Name, nil, b.Owner)
@@ -115,7 +117,7 @@ func (b *builder) build(ctx context.Context, skill card.Skill, e evidence.Skill)
 
 	openers := b.openers(skill, e, allowed)
 	claim.Fields, claim.Retired = b.ground(skill.ID, e, onCard)
-	if err := b.retire(ctx, &claim, openers); err != nil {
+	if err := b.rehearseFields(ctx, &claim, openers); err != nil {
 		return skill, claim, err
 	}
 	var err error
@@ -143,6 +145,27 @@ func (b *builder) noteUnlabelled() {
 	}
 	if b.Evidence.Overflow > 0 {
 		b.gap(proposal.Unlabelled, "", "", "The responder reported more names than can be followed, in %d knocks. Visitors may be steering it: have it report only names from a fixed list.", b.Evidence.Overflow)
+	}
+}
+
+// noteUnused points at what may be a misspelling in distill.yaml.
+func (b *builder) noteUnused() {
+	fields, skills := maps.Clone(b.Owner.Samples), maps.Clone(b.Owner.Skills)
+	for _, e := range b.Evidence.Skills {
+		delete(skills, lex.Label(e.Name))
+	}
+	for _, claim := range b.record.Skills {
+		declared, _ := b.Owner.Skill(claim.ID)
+		delete(skills, lex.Label(claim.ID))
+		for _, label := range slices.Concat(claim.Takes, declared.Optional, labels(claim.Retired)) {
+			delete(fields, label)
+		}
+	}
+	if len(fields) > 0 {
+		b.gap(proposal.Unused, "", "", "%s has samples for fields that no skill on the menu takes; check the spelling of %q.", settings.File, slices.Sorted(maps.Keys(fields)))
+	}
+	if len(skills) > 0 {
+		b.gap(proposal.Unused, "", "", "%s has skills that are not on the card and that the responder has not reported; check the spelling of %q.", settings.File, slices.Sorted(maps.Keys(skills)))
 	}
 }
 

@@ -1,7 +1,6 @@
 package construct
 
 import (
-	"context"
 	"slices"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
@@ -67,7 +66,7 @@ func (b *builder) ground(id string, e evidence.Skill, onCard []string) (fields, 
 	}
 	for _, field := range earlier.Fields {
 		if i := find(known, lex.Label(field.Name)); i < 0 {
-			known = append(known, proposal.Field{Name: field.Name, TraceIDs: field.TraceIDs, LastAsked: field.LastAsked, Carried: true})
+			known = append(known, proposal.Field{Name: field.Name, TraceIDs: field.TraceIDs, LastAsked: field.LastAsked, Carried: !field.Rehearsed, Rehearsed: field.Rehearsed})
 		} else if known[i].Visitors == 0 {
 			known[i].Name, known[i].TraceIDs, known[i].LastAsked = field.Name, field.TraceIDs, field.LastAsked
 		}
@@ -81,36 +80,6 @@ func (b *builder) ground(id string, e evidence.Skill, onCard []string) (fields, 
 		}
 	}
 	return fields, retired
-}
-
-// retire rehearses each carried field, and drops it if the skill neither asks for
-// it nor fails without it.
-func (b *builder) retire(ctx context.Context, claim *proposal.Claim, openers []opener) error {
-	if b.Rehearse == nil || !slices.ContainsFunc(claim.Fields, func(f proposal.Field) bool { return f.Carried }) {
-		return nil
-	}
-	// An example that the owner wrote whole may hold the very value in question.
-	bare := openers[slices.IndexFunc(openers, func(o opener) bool { return !o.whole })].text
-	asked, err := b.Rehearse(ctx, bare)
-	if err != nil {
-		return err
-	}
-	for _, field := range slices.Clone(claim.Fields) {
-		label := lex.Label(field.Name)
-		if !field.Carried || slices.ContainsFunc(asked.Missing, func(name string) bool { return lex.Label(name) == label }) {
-			continue
-		}
-		rest := slices.DeleteFunc(slices.Clone(claim.Fields), func(f proposal.Field) bool { return f.Name == field.Name })
-		facts, _ := b.samples(rest, 0)
-		answer, err := b.Rehearse(ctx, menu.Example(bare, facts))
-		if err != nil {
-			return err
-		}
-		if answer.AnsweredBy(claim.ID) {
-			claim.Fields, claim.Retired = rest, append(claim.Retired, field)
-		}
-	}
-	return nil
 }
 
 // takes lists what it is clean to give a skill: what it has ever asked for, and

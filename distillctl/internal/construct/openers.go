@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +22,9 @@ const (
 	// maxOpeners leaves some to spare for those that fail in rehearsal.
 	maxOpeners = 2 * maxExamples
 )
+
+// courtesies do not make one opener differ from another.
+var courtesies = regexp.MustCompile(`(?i)\b(hello|hi|hey|please|thanks?)\b`)
 
 // An opener is the sentence with which an example starts.
 type opener struct {
@@ -103,7 +107,7 @@ func (b *builder) candidates(e evidence.Skill, allowed vocabulary.Vocabulary) (a
 		}
 		wording := lex.Wording(text)
 		if byWording[wording] == nil {
-			byWording[wording] = &candidate{opener: opener{text: lex.Sentence(text)}, stems: distinct(lex.Topics(text))}
+			byWording[wording] = &candidate{opener: opener{text: lex.Sentence(text)}, stems: distinct(lex.Topics(courtesies.ReplaceAllString(text, "")))}
 		}
 		c := byWording[wording]
 		if c.visitors++; len(c.traceIDs) < evidence.Quorum {

@@ -47,7 +47,14 @@ func (j *job) cursorAt(e evidence.Evidence) inputs {
 // lastRun reports whether the last run had the same inputs, and its proposal is still there.
 func (j *job) lastRun(now inputs) (last cursor, same bool) {
 	data, err := textfile.Read(filepath.Join(j.Site.Dir, cursorFile), 1<<20)
-	if j.Force || j.DryRun || err != nil || json.Unmarshal(data, &last) != nil || last.Inputs != now {
+	if j.Force || j.DryRun || err != nil || json.Unmarshal(data, &last) != nil {
+		return last, false
+	}
+	// An estimate has nothing to add to a rehearsal that passed, and would replace its verdict.
+	if last.Status == Verified && !j.Rehearse {
+		now.Flags = last.Inputs.Flags
+	}
+	if last.Inputs != now {
 		return last, false
 	}
 	for _, file := range []string{proposal.SkillsFile, proposal.RecordFile, proposal.HowToFile, proposal.ReportFile} {

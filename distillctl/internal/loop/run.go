@@ -99,13 +99,16 @@ func (j *job) earlierRecords() ([]proposal.Record, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, proposal.ErrDamaged) {
 		return nil, err
 	}
-	if path := proposal.Edited(j.Site.Dir, last, j.current); path != "" && !j.Force && !j.DryRun {
-		return nil, fmt.Errorf("%s has been edited by hand, and is left as it is; measure it with `distillctl verify %s`, or overwrite it with --force", path, j.Site.Dir)
-	}
+	var published proposal.Record
 	data, err := publish.LastRecord(j.Site.SkillsFile)
-	if err != nil || data == nil {
-		return []proposal.Record{last}, err
+	if err == nil && data != nil {
+		published, err = proposal.ParseRecord(data)
 	}
-	published, err := proposal.ParseRecord(data)
-	return []proposal.Record{last, published}, err
+	if err != nil {
+		return nil, fmt.Errorf("reading the record of the last publish: %w", err)
+	}
+	if path := proposal.Edited(j.Site.Dir, last, published, j.current); path != "" && !j.Force && !j.DryRun {
+		return nil, fmt.Errorf("%s has been edited by hand, and is left as it is; measure it with `distillctl verify %s` and publish it, or overwrite it with --force", path, j.Site.Dir)
+	}
+	return []proposal.Record{last, published}, nil
 }

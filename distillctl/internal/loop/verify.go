@@ -7,6 +7,7 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/publish"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 	"github.com/caddyagententry/caddy-agent-entry/observer"
 )
@@ -40,6 +41,9 @@ func Verify(ctx context.Context, o Options) (Outcome, error) {
 		if err := p.Record.Save(o.Site.Dir); err != nil {
 			return Outcome{}, err
 		}
+	}
+	for _, redaction := range publish.Redactions(o.Site, j.owner, j.current, p.Skills) {
+		j.notef("Publishing will redact %s. To keep an email address or a phone number of yours, write it under `words` in %s.", redaction, settings.File)
 	}
 	j.openDoor(ctx)
 	if p.Record.Verdict, err = j.measure(ctx, p, held); err != nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -125,17 +126,15 @@ func Write(dir, file string, data []byte) error {
 }
 
 // Edited returns the path of a file whose hand edits a new proposal would lose, or
-// "". A menu that has been published is not lost.
-func Edited(dir string, record Record, current []card.Skill) string {
+// "". What has been published is not lost.
+func Edited(dir string, record, published Record, current []card.Skill) string {
 	skills, err := card.ReadSkills(Path(dir, SkillsFile))
-	if hash := menu.Hash(skills); err == nil && hash == menu.Hash(current) && record.Verdict.Passed() && record.Verdict.Menu == hash {
-		record.Menu, record.HowTo = hash, record.Verdict.HowTo
-	}
-	if !errors.Is(err, fs.ErrNotExist) && (err != nil || menu.Hash(skills) != record.Menu) {
+	safe := []string{record.Menu, published.Verdict.Menu, menu.Hash(current)}
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || !slices.Contains(safe, menu.Hash(skills))) {
 		return Path(dir, SkillsFile)
 	}
 	howTo, err := textfile.Read(Path(dir, HowToFile), maxHowTo)
-	if !errors.Is(err, fs.ErrNotExist) && (err != nil || menu.HashBytes(howTo) != record.HowTo) {
+	if hash := menu.HashBytes(howTo); !errors.Is(err, fs.ErrNotExist) && (err != nil || hash != record.HowTo && hash != published.Verdict.HowTo) {
 		return Path(dir, HowToFile)
 	}
 	return ""
@@ -147,7 +146,7 @@ func (p Proposal) Unproven(s site.Site, current []card.Skill) error {
 	v, why := p.Record.Verdict, ""
 	switch {
 	case !v.Rehearsed:
-		why = "the proposal has only an estimate, and has not been rehearsed"
+		why = "the proposal has only an estimate, because it was not rehearsed or its last rehearsal could not run"
 	case v.Menu != menu.Hash(p.Skills) || v.HowTo != menu.HashBytes(p.HowTo):
 		why = "the proposal has been edited since it was measured"
 	case v.Current != menu.Hash(current):

@@ -72,6 +72,8 @@ type Field struct {
 	LastAsked time.Time `json:"last_asked,omitzero"`
 	// Carried is true if the current menu or an earlier record established it.
 	Carried bool `json:"carried,omitzero"`
+	// Rehearsed is true if it was asked for in rehearsal, and of too few visitors.
+	Rehearsed bool `json:"rehearsed,omitzero"`
 }
 
 // An Example is one of a skill's examples. With no trace ids it is made of the
@@ -88,6 +90,7 @@ const (
 	NoExample     = "no_example"
 	ThinEvidence  = "thin_evidence"
 	Unlabelled    = "unlabelled"
+	Unused        = "unused"
 )
 
 // A Gap is something that the proposal lacks. Advice says what to do about it.

@@ -21,8 +21,12 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/ratelane"
 )
 
-// maxWaits is how often one knock waits for room in the lane.
-const maxWaits = 10
+const (
+	// maxWaits is how often one knock waits for room in the lane.
+	maxWaits = 10
+	// outage is how many failures in a row are the site's fault and not the menu's.
+	outage = 5
+)
 
 // Key reads a site's rehearsal key, or says how to get one.
 func Key(s site.Site) (ed25519.PrivateKey, error) {
@@ -50,7 +54,7 @@ type Rehearser struct {
 	Sent    func(knocks int)
 	Waiting func()
 
-	knocks atomic.Int64
+	knocks, failures atomic.Int64
 }
 
 // Knocks is the number sent so far.
@@ -59,7 +63,7 @@ func (r *Rehearser) Knocks() int { return min(int(r.knocks.Load()), r.MaxKnocks)
 // Ask knocks once. An error means that the rehearsal cannot go on.
 func (r *Rehearser) Ask(ctx context.Context, text string) (measure.Answer, error) {
 	if int(r.knocks.Add(1)) > r.MaxKnocks {
-		return measure.Answer{}, fmt.Errorf("the rehearsal needs more than %d knocks; raise --max-knocks", r.MaxKnocks)
+		return measure.Answer{}, fmt.Errorf("the rehearsal needs more than %d knocks; raise --max-knocks to about 10 for each skill, and 6 for each request to measure with", r.MaxKnocks)
 	}
 	defer func() { r.Sent(r.Knocks()) }()
 	for range maxWaits {
@@ -69,10 +73,13 @@ func (r *Rehearser) Ask(ctx context.Context, text string) (measure.Answer, error
 		refusal, refused := errors.AsType[*visitor.Refusal](err)
 		switch {
 		case err == nil:
+			r.failures.Store(0)
 			given := settings.Label{Outcome: reply.Outcome, Skill: reply.Skill, Missing: reply.Missing}
 			return measure.Answer{Label: r.Rules.Apply(reply.Text, given, nil), Reply: reply.Text}, nil
 		case !refused:
 			return measure.Answer{}, fmt.Errorf("a rehearsal got no answer from the door: %w", err)
+		case refusal.Code == wire.CodeInternal && r.failures.Add(1) >= outage:
+			return measure.Answer{}, fmt.Errorf("%d knocks in a row got -32603, so the responder or the store is failing; mend what Caddy's log names", outage)
 		case refusal.Code == wire.CodeInternal || refusal.Code == wire.CodeTextTooLarge:
 			return measure.Answer{Refused: true}, nil
 		case refusal.Code != wire.CodeRateLimited:

@@ -91,3 +91,12 @@ func once(value *string) reader {
 		return err
 	}
 }
+
+func flag(value *bool) reader {
+	return func(n *yaml.Node) error {
+		if n.Decode(value) != nil {
+			return faultf(n, "expected true or false")
+		}
+		return nil
+	}
+}

@@ -50,6 +50,8 @@ type Skill struct {
 	Name, Description string
 	// Optional holds the labels of fields that the skill takes but never asks for.
 	Optional []string
+	// Exclude keeps the skill from being proposed.
+	Exclude bool
 }
 
 // Skill finds a skill however its id is spelt.
@@ -90,7 +92,7 @@ func Parse(data []byte) (Settings, error) {
 		}
 		if err := readKeys(document.Content[0], "the file", map[string]reader{
 			"version": readVersion, "samples": s.readSamples, "skills": s.readSkills, "replies": s.Replies.read,
-			"words": into(&s.Words), "unsigned": s.readUnsigned,
+			"words": into(&s.Words), "unsigned": flag(&s.Unsigned),
 		}); err != nil {
 			return Settings{}, err
 		}
@@ -100,13 +102,6 @@ func Parse(data []byte) (Settings, error) {
 func readVersion(n *yaml.Node) error {
 	if n.Value != fmt.Sprint(version) {
 		return faultf(n, "this distillctl reads version %d only; upgrade it", version)
-	}
-	return nil
-}
-
-func (s *Settings) readUnsigned(n *yaml.Node) error {
-	if n.Decode(&s.Unsigned) != nil {
-		return faultf(n, "unsigned must be true or false")
 	}
 	return nil
 }
@@ -146,7 +141,7 @@ func (s *Settings) readSkills(n *yaml.Node) error {
 			err = once(&skill.Description)(value)
 		} else {
 			err = readKeys(value, "a skill", map[string]reader{
-				"name": once(&skill.Name), "description": once(&skill.Description), "optional": into(&skill.Optional),
+				"name": once(&skill.Name), "description": once(&skill.Description), "optional": into(&skill.Optional), "exclude": flag(&skill.Exclude),
 			})
 		}
 		for i, field := range skill.Optional {

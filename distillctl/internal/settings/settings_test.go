@@ -33,7 +33,7 @@ unsigned: true
 func TestVersion1ReadsHoweverItIsSaved(t *testing.T) {
 	want := Settings{
 		Samples: map[string][]string{"start time": {"09:30"}, "room": {"007", "no"}}, Words: []string{"portrait", "family photos"}, Unsigned: true,
-		Skills: map[string]Skill{"book shoot": {"Book", "Book a shoot", []string{"party size"}}, "prices": {Description: "What it costs"}},
+		Skills: map[string]Skill{"book shoot": {"Book", "Book a shoot", []string{"party size"}, false}, "prices": {Description: "What it costs"}},
 	}
 	for _, text := range []string{
 		version1,

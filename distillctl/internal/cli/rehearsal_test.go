@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/dojo"
+	"github.com/caddyagententry/caddy-agent-entry/door"
+)
+
+// studioWith is a studio whose answers are changed on their way out.
+func studioWith(t *testing.T, change func(door.Knock, *door.Answer)) *studio {
+	s := &studio{t: t, Stage: openStage(t, func(k door.Knock) door.Answer {
+		answer, _ := dojo.Studio{}.Respond(t.Context(), k)
+		change(k, &answer)
+		return answer
+	})}
+	s.write("distill.yaml", dojo.Settings)
+	return s
+}
+
+func TestRehearsalFindsAFieldThatNoVisitorReached(t *testing.T) {
+	s := studioWith(t, func(k door.Knock, a *door.Answer) {
+		if a.Skill == "book-shoot" && a.Outcome == "answered" && !strings.Contains(k.Text, "noon") {
+			a.Outcome, a.Missing = "missing_field", []string{"hour"}
+		}
+	})
+	for _, wording := range dojo.Wordings() {
+		s.visit(strings.TrimSuffix(wording, " on Friday"))
+	}
+	s.run("run", "--rehearse").expect(t, 2, "Include: day, hour.", `  hour: ""`)
+	s.write("distill.yaml", dojo.Settings+"samples: {hour: noon}")
+	s.run("run", "--rehearse").expect(t, 0, "(day: Saturday; hour: noon)")
+}
+
+func TestAResponderThatIsDownIsNotBlamedOnTheMenu(t *testing.T) {
+	var down atomic.Bool
+	s := studioWith(t, func(_ door.Knock, a *door.Answer) {
+		if down.Load() {
+			a.Text = ""
+		}
+	})
+	s.visit(dojo.Wordings()...)
+	down.Store(true)
+	s.run("run", "--rehearse").expect(t, 2, "the responder or the store is failing")
+	down.Store(false)
+	s.run("run", "--rehearse").expect(t, 0, "distillctl publish")
+}
+
+func TestAnEstimateDoesNotReplaceAVerdictOnTheSameInput(t *testing.T) {
+	s := newStudio(t)
+	s.run("run", "--rehearse").expect(t, 0)
+	s.run("run").expect(t, 0, "Nothing new")
+	s.run("publish", "--trusted").expect(t, 0)
+}
+
+func TestAHandEditThatIsPublishedDoesNotStopTheTimer(t *testing.T) {
+	s := newStudio(t)
+	s.run("run").expect(t, 0)
+	s.edit("Book shoot", "Book a sitting, or write to ana@studio.example")
+	s.write("proposal/SKILL.md", s.files()["proposal/SKILL.md"]+"\nBring a hat.\n")
+	s.run("verify").expect(t, 0, "redact")
+	s.run("publish", "--trusted").expect(t, 0)
+	s.run("run").expect(t, 0, "Proposed menu")
+}
+
+func TestDistillYAMLExcludesSkillsAndItsMisspellingsAreNamed(t *testing.T) {
+	s := newStudio(t)
+	s.write("distill.yaml", "samples: {dya: Friday}\nskills: {prices: {exclude: true}, book-shot: Book}")
+	if out := s.run("run").expect(t, 0, `spelling of ["dya"]`, `spelling of ["book shot"]`).out; strings.Contains(out, "prices") {
+		t.Errorf("an excluded skill is proposed:\n%s", out)
+	}
+}
