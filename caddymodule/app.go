@@ -25,6 +25,10 @@ func (*app) CaddyModule() caddy.ModuleInfo {
 	return caddy.ModuleInfo{ID: appID, New: func() caddy.Module { return new(app) }}
 }
 
+// Provision implements caddy.Provisioner. With the admin API off, nothing else
+// would register the metrics.
+func (*app) Provision(ctx caddy.Context) error { return registerMetrics(ctx) }
+
 // add settles what a new door shares with the ones before it. The same URL can
 // come twice, as when a site listens on two ports; that is one door.
 func (a *app) add(h *Handler) error {
@@ -32,6 +36,10 @@ func (a *app) add(h *Handler) error {
 	for _, other := range a.handlers {
 		mine, theirs := &h.plan, &other.plan
 		if mine.at == theirs.at {
+			// Otherwise a block, or a used message id, would hold on one port only.
+			if mine.store.storeAddress != theirs.store.storeAddress || !mine.door.Key.Equal(theirs.door.Key) {
+				return fmt.Errorf("%s comes twice with a different key_file or store, but one URL is one door; write the same in both", mine.at)
+			}
 			continue
 		}
 		if mine.traceDir != "" && mine.traceDir == theirs.traceDir {
@@ -82,4 +90,7 @@ func (a *app) hasRoot(h *Handler) bool {
 	return holder.plan.at == h.plan.at
 }
 
-var _ caddy.App = (*app)(nil)
+var (
+	_ caddy.App         = (*app)(nil)
+	_ caddy.Provisioner = (*app)(nil)
+)

@@ -84,6 +84,7 @@ type Handler struct {
 	standby *door.Door
 	open    atomic.Pointer[door.Door]
 	opened  chan struct{}
+	view    view
 	undo    []func() error // releases what start took, and only that
 }
 

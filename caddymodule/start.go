@@ -35,8 +35,9 @@ func (h *Handler) start(hasRoot bool) (err error) {
 		return err
 	}
 	cfg.Responder = h.newResponder(did)
-	logFailure := h.failureLogger()
+	counters, logFailure := h.openCounters(), h.failureLogger()
 	cfg.Observe = func(o door.Outcome) {
+		counters.count(&o)
 		if o.Err != nil {
 			logFailure(o)
 		}
@@ -51,6 +52,7 @@ func (h *Handler) start(hasRoot bool) (err error) {
 	if err := h.followSkills(d, trace); err != nil {
 		return err
 	}
+	h.view = view{url: h.plan.at.String(), did: did, limits: cfg.Limits, store: state, trace: trace, counters: counters}
 	h.open.Store(d)
 	close(h.opened)
 

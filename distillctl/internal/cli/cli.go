@@ -73,6 +73,7 @@ Exit status: 0 success, 1 an error, 2 a check or gate that failed.`,
 		a.verifyCommand(),
 		a.dojoCommand(),
 		a.statsCommand(),
+		a.accountsCommand(),
 		a.exportCommand(),
 	)
 	return root

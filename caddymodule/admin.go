@@ -1,0 +1,121 @@
+package caddymodule
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/address"
+	"github.com/caddyagententry/caddy-agent-entry/internal/adminapi"
+)
+
+func init() {
+	caddy.RegisterModule(adminRoutes{})
+}
+
+// adminRoutes shows the doors, their counters and their accounts on Caddy's admin
+// API, under /agent_entry/.
+type adminRoutes struct{}
+
+// CaddyModule returns the Caddy module information.
+func (adminRoutes) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "admin.api.agent_entry", New: func() caddy.Module { return new(adminRoutes) }}
+}
+
+// Provision registers the metrics even if this configuration has no door. If it
+// then fails to load, its registry stays at /metrics while the old doors run on.
+func (adminRoutes) Provision(ctx caddy.Context) error { return registerMetrics(ctx) }
+
+// Routes implements caddy.AdminRouter.
+func (adminRoutes) Routes() []caddy.AdminRoute {
+	return []caddy.AdminRoute{
+		{Pattern: adminapi.DoorsPath, Handler: byMethod{http.MethodGet: listDoors}},
+		{Pattern: adminapi.AccountsPath, Handler: byMethod{http.MethodGet: listAccounts}},
+		{Pattern: adminapi.AccountsPath + "/{did}", Handler: byMethod{http.MethodGet: showAccount}},
+		{Pattern: adminapi.BlocksPath + "/{did}", Handler: byMethod{http.MethodPut: setBlocked, http.MethodDelete: setBlocked}},
+	}
+}
+
+// byMethod refuses other methods in Caddy's JSON, as a pattern's method would not.
+type byMethod map[string]caddy.AdminHandlerFunc
+
+func (m byMethod) ServeHTTP(w http.ResponseWriter, r *http.Request) error {
+	if handle, ok := m[r.Method]; ok {
+		return handle(w, r)
+	}
+	allowed := slices.Sorted(maps.Keys(m))
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return adminError(http.StatusMethodNotAllowed, "use %s", strings.Join(allowed, " or "))
+}
+
+func adminError(status int, format string, args ...any) error {
+	return caddy.APIError{HTTPStatus: status, Err: fmt.Errorf(format, args...)}
+}
+
+func writeJSON[T any](w http.ResponseWriter, value T) error {
+	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, err = w.Write(append(data, '\n'))
+	return err
+}
+
+func listDoors(w http.ResponseWriter, r *http.Request) error {
+	doors, err := namedDoors(r)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, adminapi.Doors{Doors: describe(r.Context(), doors)})
+}
+
+// namedDoors returns the doors with the URL or DID that a request names, or all.
+func namedDoors(r *http.Request) ([]view, error) {
+	all, name := runningDoors(), r.URL.Query().Get("door")
+	if name == "" || len(all) == 0 {
+		return all, nil
+	}
+	if at, err := address.Parse(name); err == nil {
+		name = at.String()
+	}
+	named := slices.DeleteFunc(slices.Clone(all), func(d view) bool { return d.url != name && d.did != name })
+	if len(named) == 0 {
+		return nil, adminError(http.StatusNotFound, "no door has the URL or DID %.200q; this Caddy has %s", name, urlsOf(all))
+	}
+	return named, nil
+}
+
+// namedStore returns the one store that a request can mean. URLs that share a key
+// and a store have the same accounts, and need not be told apart.
+func namedStore(r *http.Request) (*openStore, error) {
+	doors, err := namedDoors(r)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(doors) == 0:
+		return nil, adminError(http.StatusNotFound, "this Caddy has no door; add agent_entry to a site and reload")
+	case slices.ContainsFunc(doors, func(d view) bool { return d.store != doors[0].store }):
+		return nil, adminError(http.StatusConflict, "there are several doors (%s); name one by its URL", urlsOf(doors))
+	}
+	return doors[0].store, nil
+}
+
+func urlsOf(doors []view) string {
+	urls := make([]string, len(doors))
+	for i, d := range doors {
+		urls[i] = d.url
+	}
+	return strings.Join(urls, ", ")
+}
+
+var (
+	_ caddy.Provisioner = adminRoutes{}
+	_ caddy.AdminRouter = adminRoutes{}
+)

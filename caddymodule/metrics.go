@@ -1,0 +1,106 @@
+package caddymodule
+
+import (
+	"context"
+	"errors"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/caddyagententry/caddy-agent-entry/door"
+	"github.com/caddyagententry/caddy-agent-entry/internal/adminapi"
+)
+
+const metricPrefix = "caddy_agent_entry_"
+
+func newMetric(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(metricPrefix+name, help, append([]string{"door"}, labels...), nil)
+}
+
+var (
+	cardReadsMetric   = newMetric("card_reads_total", "Reads of the door's card.")
+	knocksMetric      = newMetric("knocks_total", "Knocks, by the stage at which they ended.", "stage")
+	outcomesMetric    = newMetric("outcomes_total", "Admitted knocks, by what the responder made of them.", "outcome")
+	refusalsMetric    = newMetric("refusals_total", "Knocks that were not admitted, by cause.", "cause")
+	clientsMetric     = newMetric("client_requests_total", "Card reads and knocks, by family of User-Agent.", "family")
+	laneUsedMetric    = newMetric("lane_used", "Knocks that a shared lane has admitted in the last 60 seconds.", "lane")
+	laneSizeMetric    = newMetric("lane_size", "Knocks that a shared lane admits in any 60 seconds.", "lane")
+	storeUpMetric     = newMetric("store_up", "Whether the store answered this scrape's read.")
+	storeErrorsMetric = newMetric("store_errors_total", "Knocks that were refused because the store failed.")
+	droppedRowsMetric = newMetric("trace_dropped_rows_total", "Trace rows that could not be written.")
+)
+
+func newLatency() *prometheus.HistogramVec {
+	return prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    metricPrefix + "responder_duration_seconds",
+		Help:    "Time that the responder took over a knock, whether or not it answered.",
+		Buckets: []float64{.005, .025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60},
+	}, []string{"door"})
+}
+
+// registerMetrics puts the doors in a configuration's registry, which starts empty.
+func registerMetrics(ctx caddy.Context) error {
+	err := ctx.GetMetricsRegistry().Register(collector{})
+	if _, already := errors.AsType[prometheus.AlreadyRegisteredError](err); already {
+		return nil
+	}
+	return err
+}
+
+// collector reports the running doors, whichever configuration's registry holds it.
+type collector struct{}
+
+// Describe implements prometheus.Collector.
+func (collector) Describe(out chan<- *prometheus.Desc) {
+	for _, metric := range []*prometheus.Desc{
+		cardReadsMetric, knocksMetric, outcomesMetric, refusalsMetric, clientsMetric,
+		laneUsedMetric, laneSizeMetric, storeUpMetric, storeErrorsMetric, droppedRowsMetric,
+	} {
+		out <- metric
+	}
+	newLatency().Describe(out)
+}
+
+// Collect implements prometheus.Collector.
+func (collector) Collect(out chan<- prometheus.Metric) {
+	doors := runningDoors()
+	for i, d := range describe(context.Background(), doors) {
+		collectCounters(out, d.URL, d.Counters)
+		collectGauges(out, d)
+		out <- doors[i].counters.latency
+	}
+}
+
+func collectCounters(out chan<- prometheus.Metric, url string, c adminapi.Counters) {
+	counter := func(metric *prometheus.Desc, n int64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(metric, prometheus.CounterValue, float64(n), labels...)
+	}
+	counter(cardReadsMetric, c.Stages[door.StageCard], url)
+	delete(c.Stages, door.StageCard)
+	for metric, counts := range map[*prometheus.Desc]map[string]int64{
+		knocksMetric: c.Stages, outcomesMetric: c.Outcomes, refusalsMetric: c.Refusals, clientsMetric: c.Clients,
+	} {
+		for name, n := range counts {
+			counter(metric, n, url, name)
+		}
+	}
+	counter(storeErrorsMetric, c.StoreErrors, url)
+	counter(droppedRowsMetric, c.DroppedTraceRows, url)
+}
+
+func collectGauges(out chan<- prometheus.Metric, d adminapi.Door) {
+	gauge := func(metric *prometheus.Desc, n int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(metric, prometheus.GaugeValue, float64(n), labels...)
+	}
+	for _, lane := range d.Lanes {
+		gauge(laneSizeMetric, lane.Size, d.URL, lane.Name)
+		if lane.Used != nil {
+			gauge(laneUsedMetric, *lane.Used, d.URL, lane.Name)
+		}
+	}
+	up := 0
+	if d.StoreError == "" {
+		up = 1
+	}
+	gauge(storeUpMetric, up, d.URL)
+}

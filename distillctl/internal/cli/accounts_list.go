@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/accounts"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+	"github.com/caddyagententry/caddy-agent-entry/internal/adminapi"
+)
+
+// An accountsFormat prints a list as it arrives, so its columns have fixed widths.
+type accountsFormat struct {
+	head, between, tail, empty string
+	line                       func(adminapi.Account) (string, error)
+}
+
+const accountColumns = "%-57s  %-16s  %-16s  %7v  %s"
+
+func (c *accountsCLI) format() accountsFormat {
+	switch {
+	case c.csv:
+		return accountsFormat{head: accounts.CSVHeader, empty: accounts.CSVHeader,
+			line: func(a adminapi.Account) (string, error) { return accounts.CSVLine(a), nil }}
+	case c.json:
+		return accountsFormat{head: "[\n", between: ",\n", tail: "\n]\n", empty: "[]\n",
+			line: func(a adminapi.Account) (string, error) {
+				data, err := json.Marshal(a)
+				return printableJSON(string(data)), err
+			}}
+	}
+	return accountsFormat{
+		head:  fmt.Sprintf(accountColumns+"\n", "DID", "First seen (UTC)", "Last seen (UTC)", "Knocks", "Notes"),
+		empty: "No account yet. A signed knock makes one: try `distillctl knock URL`.\n",
+		line:  func(a adminapi.Account) (string, error) { return accountLine(a), nil },
+	}
+}
+
+func (c *accountsCLI) list(cmd *cobra.Command, client *accounts.Client, _ []string) error {
+	format, out, listed := c.format(), bufio.NewWriter(c.out), 0
+	before, end := format.head, format.empty
+	err := client.Each(cmd.Context(), func(a adminapi.Account) error {
+		line, err := format.line(a)
+		if err == nil {
+			_, err = out.WriteString(before + line)
+		}
+		before, end, listed = format.between, format.tail, listed+1
+		return err
+	})
+	if err == nil {
+		_, err = out.WriteString(end)
+	} else if listed > 0 {
+		err = fmt.Errorf("the list is cut short after %s: %w", term.Count(listed, "account"), err)
+	}
+	return cmp.Or(err, out.Flush())
+}
+
+func accountLine(a adminapi.Account) string {
+	var notes []string
+	if a.Blocked {
+		notes = append(notes, "blocked")
+	}
+	if a.Pin != nil {
+		notes = append(notes, "pinned")
+	}
+	if a.Owner != "" {
+		notes = append(notes, "device of "+a.Owner)
+	}
+	line := fmt.Sprintf(accountColumns, a.DID, accountTime(a.FirstSeen), accountTime(a.LastSeen), a.Knocks, strings.Join(notes, ", "))
+	return term.Printable(strings.TrimRight(line, " ")) + "\n"
+}
