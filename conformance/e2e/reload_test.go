@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"sync"
 	"testing"
@@ -11,10 +10,6 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
-
-func withLanes(account, total int) string {
-	return fmt.Sprintf("rate {\naccount %d\ntotal %d\n}\n", account, total)
-}
 
 const inMemory = "store memory\n"
 

@@ -20,10 +20,6 @@ func site(mount, doorOptions, routes string) string {
 	return fmt.Sprintf("{$SITE} {\n%s\n%s\n}\n", doorAt("{$SITE}"+mount, doorOptions), routes)
 }
 
-func doorAt(url, options string) string {
-	return fmt.Sprintf("agent_entry %s {\nname Studio\n%s\n}\n", url, options)
-}
-
 // Pieces of a Caddyfile that use what newCaddy and withOrigin set.
 const (
 	byURL    = "responder {$RESPONDER}\n"
@@ -56,15 +52,6 @@ func withOrigin(t *testing.T, c *caddytest.Caddy) *caddytest.Responder {
 }
 
 const ownLink = "</style.css>; rel=preload"
-
-func readFile(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
 
 func decode[T any](t testing.TB, data []byte) T {
 	t.Helper()

@@ -2,58 +2,30 @@ package e2e
 
 import (
 	"bufio"
-	"crypto/ed25519"
-	"errors"
 	"io"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/caddyagententry/caddy-agent-entry/internal/caddytest"
-	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/visitor"
 )
 
-// fromStranger is a knock from a key that nobody has seen.
-func fromStranger(door *visitor.Door, text string) visitor.Knock {
-	return from(keyfile.New(), door, text)
-}
-
-func from(key ed25519.PrivateKey, door *visitor.Door, text string) visitor.Knock {
-	return visitor.NewKnock(key, door.DID, text, time.Now())
-}
-
-func answered(t *testing.T, door *visitor.Door, k visitor.Knock) visitor.Reply {
-	t.Helper()
-	reply, err := door.Send(t.Context(), k)
-	if err != nil {
-		t.Fatalf("knocking at %s with %.60q: %v", door.Dialled, k.Text, err)
-	}
-	return reply
-}
-
-// wantEcho checks that a stranger's knock reaches an echoing responder and comes back signed.
-func wantEcho(t *testing.T, door *visitor.Door, text string) {
-	t.Helper()
-	if reply := answered(t, door, fromStranger(door, text)); reply.Text != caddytest.Echoed(text) {
-		t.Errorf("%s answered %q, want %q", door.Dialled, reply.Text, caddytest.Echoed(text))
-	}
-}
-
-func wantRefusal(t *testing.T, door *visitor.Door, k visitor.Knock, code int) visitor.Refusal {
-	t.Helper()
-	reply, err := door.Send(t.Context(), k)
-	refusal, ok := errors.AsType[*visitor.Refusal](err)
-	if !ok || refusal.Code != code {
-		t.Fatalf("got the reply %.60q and the error %v, want the refusal %d", reply.Text, err, code)
-	}
-	return *refusal
-}
+// Short names for what nearly every test here uses.
+var (
+	from         = caddytest.From
+	fromStranger = caddytest.FromStranger
+	answered     = caddytest.Answered
+	wantEcho     = caddytest.WantEcho
+	wantRefusal  = caddytest.WantRefusal
+	inParallel   = caddytest.InParallel
+	doorAt       = caddytest.DoorAt
+	withLanes    = caddytest.WithLanes
+	readFile     = caddytest.ReadFile
+)
 
 func bodyOf(t testing.TB, k visitor.Knock) string {
 	t.Helper()
@@ -123,18 +95,4 @@ func dial(t *testing.T, c *caddytest.Caddy) net.Conn {
 		t.Fatal(err)
 	}
 	return conn
-}
-
-// inParallel calls work for each index below n, on a fixed number of goroutines.
-func inParallel(workers, n int, work func(i int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range workers {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	group.Wait()
 }

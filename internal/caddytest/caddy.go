@@ -94,6 +94,16 @@ func (c *Caddy) Start(caddyfile string) {
 	c.launch()
 }
 
+// FailToStart runs Caddy with a Caddyfile that it must refuse, and returns what it printed.
+func (c *Caddy) FailToStart(caddyfile string) string {
+	c.t.Helper()
+	err := c.try(caddyfile, "run")
+	if err == nil {
+		c.t.Fatal("Caddy ran and exited cleanly")
+	}
+	return err.Error()
+}
+
 // Restart stops Caddy if it is running, and starts it with the Caddyfile that it last accepted.
 func (c *Caddy) Restart() {
 	c.t.Helper()
