@@ -35,8 +35,9 @@ func (a *app) publishCommand() *cobra.Command {
 The door serves and signs the new card within two seconds.
 
 The proposal must have passed verify as it is now, against the menu as it is now.
-Removing a skill, and a name that is neither on the card nor in distill.yaml, need
-a person at a terminal, even with --trusted. A refusal exits with 2.`,
+A person at a terminal is needed, even with --trusted, to remove a skill, to add back
+one that was taken off, to change only SKILL.md, and for a name that is neither on the
+card nor in distill.yaml. A refusal exits with 2.`,
 		Example: "  distillctl publish /var/lib/caddy/trace\n  distillctl publish /var/lib/caddy/trace --trusted",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -56,15 +57,23 @@ a person at a terminal, even with --trusted. A refusal exits with 2.`,
 func (a *app) publishService(ctx context.Context, dir string, o publishOptions) (publish.Service, error) {
 	s, err := site.Open(dir, o.skillsFile)
 	service := publish.Service{Site: s, Trusted: o.trusted, ReadOnly: o.readOnly, Now: a.now}
+	service.Warn = func(text string) { a.notef("Warning: %s", text) }
 	if term.Attended(a.in) {
 		service.Ask = func(c publish.Change) bool {
 			var b strings.Builder
 			c.Write(&b)
 			a.notef("%s", b.String())
+			a.warnOfRedactions(c)
 			return term.Confirm(ctx, a.in, a.errOut, "Go ahead?")
 		}
 	}
 	return service, err
+}
+
+func (a *app) warnOfRedactions(c publish.Change) {
+	for _, r := range c.Redacted {
+		a.notef("Warning: %s", r)
+	}
 }
 
 // showChange prints how a change ended. same is what to say if there was none to make.
@@ -77,11 +86,16 @@ func (a *app) showChange(service publish.Service, result publish.Result, err err
 		}); err != nil {
 			return err
 		}
+		if service.Ask == nil {
+			a.warnOfRedactions(refusal.Change)
+		}
 		a.notef("Nothing was changed: %s.", refusal.Reason)
 		return errFailed
 	} else if err != nil {
 		return err
 	}
+	// Last, and on standard error, so that a timer's mail and --json have it too.
+	defer a.warnOfRedactions(result.Change)
 	return show(a, result, func(w io.Writer) {
 		if !result.Asked {
 			result.Change.Write(w)
@@ -89,6 +103,8 @@ func (a *app) showChange(service publish.Service, result publish.Result, err err
 		switch {
 		case !result.Changed:
 			fmt.Fprintln(w, same)
+		case result.Change.HowToOnly:
+			fmt.Fprintf(w, "Wrote version %d, which changes only SKILL.md.\n", result.Version)
 		case len(result.Change.Accepted) > 0:
 			fmt.Fprintf(w, "Accepted %s.\n", term.Count(len(result.Change.Accepted), "skill"))
 		default:

@@ -104,3 +104,10 @@ func TestOnlyAYesAtTheTerminalChangesTheSignedCard(t *testing.T) {
 	serves(false)
 	run(t, "skills", dir, "audit").expect(t, 0, "rejected", "approved", "uninstalled")
 }
+
+func TestRemoveSaysHowToKeepASkillOff(t *testing.T) {
+	dir := t.TempDir()
+	run(t, "skills", dir, "add", "book", "--name", "Book", "--trusted").expect(t, 0)
+	atTerminal(t, "y\n", "skills", dir, "remove", "book").expect(t, 0, "propose it again", "skills: {book: {exclude: true}}")
+	run(t, "skills", dir, "rollback", "--trusted").expect(t, 2, "adding back")
+}

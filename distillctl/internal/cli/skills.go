@@ -13,6 +13,7 @@ import (
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/publish"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 )
 
 const skillsHelp = `Read or change the menu of the door whose trace directory is DIR.
@@ -27,7 +28,8 @@ const skillsHelp = `Read or change the menu of the door whose trace directory is
   audit               who read or changed the menu, and when
 
 A change shows the difference and asks. With --trusted, adding and updating go ahead;
-removing and accepting always need a person at a terminal. A refusal exits with 2.`
+removing, adding back and accepting always need a person at a terminal.
+A refusal exits with 2.`
 
 const skillsExamples = `  distillctl skills trace list
   distillctl skills trace add hours --name "Opening hours" --description "When we are open" --example "Open on Saturday?"
@@ -131,7 +133,20 @@ func (c *skillsCall) show(result publish.Result, err error) error {
 }
 
 func (c *skillsCall) remove(ctx context.Context) error {
-	return c.show(c.service.Remove(ctx, c.args...))
+	if err := c.show(c.service.Remove(ctx, c.args...)); err != nil {
+		return err
+	}
+	// A file that cannot be read excludes nothing, and `run` says what is wrong with it.
+	owner, _ := settings.Read(c.service.Site.Dir)
+	ids := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(c.args))), func(id string) bool {
+		declared, _ := owner.Skill(id)
+		return declared.Exclude
+	})
+	if len(ids) > 0 {
+		c.notef("While visitors ask for what you removed, the distiller will propose it again, unless distill.yaml has %s. "+
+			"Adding it back always needs a person.", publish.Exclusion(ids))
+	}
+	return nil
 }
 
 func (c *skillsCall) accept(ctx context.Context) error {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
@@ -41,7 +43,7 @@ func (c *skillsCall) edit(ctx context.Context) error {
 	for _, skill := range skills {
 		ids = append(ids, skill.ID)
 	}
-	return c.show(c.service.Edit(ctx, ids, func(skill card.Skill) card.Skill {
+	err = c.show(c.service.Edit(ctx, ids, func(skill card.Skill) card.Skill {
 		given, _ := menu.Find(skills, skill.ID)
 		if c.file != "" {
 			return given
@@ -60,6 +62,35 @@ func (c *skillsCall) edit(ctx context.Context) error {
 		}
 		return skill
 	}))
+	if err == nil {
+		c.warnOfSettings(skills)
+	}
+	return err
+}
+
+// warnOfSettings names the edits that the next proposal would undo.
+func (c *skillsCall) warnOfSettings(given []card.Skill) {
+	owner, err := settings.Read(c.service.Site.Dir)
+	if err != nil {
+		c.notef("Warning: the edit could not be compared with distill.yaml: %v", err)
+		return
+	}
+	for _, skill := range given {
+		declared, _ := owner.Skill(skill.ID)
+		warn := func(part, theirs string, same bool) {
+			if theirs != "" && !same && (c.file != "" || c.flags.Changed(part)) {
+				c.notef("Warning: distill.yaml has another %s for %s, and the next proposal will use it: %s. To keep your edit, change or delete it there.",
+					part, term.Quote(skill.ID), term.Quote(theirs))
+			}
+		}
+		// A proposal adds the list of fields, and a full stop, to the owner's words.
+		words := func(description string) string {
+			text, _ := menu.SplitDescription(description)
+			return strings.TrimRight(text, ". ")
+		}
+		warn("name", declared.Name, declared.Name == skill.Name)
+		warn("description", declared.Description, words(declared.Description) == words(skill.Description))
+	}
 }
 
 // given returns the skills in --file, or the one that the other flags describe.

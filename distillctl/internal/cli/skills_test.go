@@ -57,3 +57,22 @@ func TestAYesFromAPipeIsNoApproval(t *testing.T) {
 		t.Errorf("exit status %d:\n%s", exit, &out)
 	}
 }
+
+func TestAnEditWarnsOfWhatTheNextProposalWouldUndo(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "distill.yaml"), []byte("skills: {hours: {name: Hours, description: When we are open}}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run(t, "skills", dir, "add", "hours", "--name", "Hours", "--trusted").expect(t, 0)
+	for _, c := range [][3]string{
+		{"--name", "Open", "another name"}, {"--description", "Times", "another description"},
+		{"--description", "When we are open. Include: day.", ""}, {"--tag", "open", ""},
+		{"--tag", "password=hunter2hunter2", `key or token in the tag of skill "hours"`},
+	} {
+		var out, warnings strings.Builder
+		exit := Run(t.Context(), []string{"skills", dir, "edit", "hours", c[0], c[1], "--trusted", "--json"}, strings.NewReader(""), &out, &warnings)
+		if got := warnings.String(); exit != 0 || !strings.Contains(got, c[2]) || (got == "") != (c[2] == "") {
+			t.Errorf("%q exits %d and warns %q", c, exit, got)
+		}
+	}
+}

@@ -41,7 +41,8 @@ type Entry struct {
 	Action    string    `json:"action"`
 	Source    string    `json:"source"`
 	// Before and After are the hashes of the menu in the skills file, so they
-	// differ only if it changed. Proposal is the hash of the menu that was asked for.
+	// differ only if it changed, which installing only a how-to does not. Proposal
+	// is the hash of the menu that was asked for.
 	Before   string   `json:"before"`
 	After    string   `json:"after"`
 	Proposal string   `json:"proposal,omitzero"`

@@ -21,8 +21,15 @@ type Change struct {
 	Reordered bool         `json:"reordered,omitzero"`
 	// Repairs is true if the change replaces a skills file that does not parse.
 	Repairs bool `json:"repairs,omitzero"`
-	// HowToEdits are the lines of a proposal's SKILL.md that its menu does not give.
-	HowToEdits []string `json:"how_to_edits,omitempty"`
+	// Returning are the ids of the added skills that a person once took off.
+	Returning []string `json:"returning,omitempty"`
+	// HowToOnly is true if SKILL.md changes and the menu does not.
+	HowToOnly bool `json:"how_to_only,omitzero"`
+	// HowToEdits are the lines of a proposal's SKILL.md that its menu does not give,
+	// and HowToDropped those of the published one that go. If HowToOnly is true,
+	// they are all the lines that come and go.
+	HowToEdits   []string `json:"how_to_edits,omitempty"`
+	HowToDropped []string `json:"how_to_dropped,omitempty"`
 	// Unvouched are the names that are neither on the card nor in distill.yaml.
 	Unvouched []string    `json:"unvouched,omitempty"`
 	Redacted  []Redaction `json:"redacted,omitempty"`
@@ -36,7 +43,7 @@ type Update struct {
 
 // Empty reports whether the change would leave all as it is.
 func (c Change) Empty() bool {
-	return len(c.Added)+len(c.Updated)+len(c.Removed)+len(c.Accepted) == 0 && !c.Reordered && !c.Repairs
+	return len(c.Added)+len(c.Updated)+len(c.Removed)+len(c.Accepted) == 0 && !c.Reordered && !c.Repairs && !c.HowToOnly
 }
 
 func (c *Change) compare(before, after []card.Skill) {
@@ -84,6 +91,11 @@ func (c Change) needsPerson(trusted bool) string {
 		return "removing a skill" + always
 	case c.Repairs:
 		return "replacing a broken skills file" + always
+	case len(c.Returning) > 0:
+		return "adding back a skill that a person took off (" + strings.Join(quoted(c.Returning), ", ") + ")" + always +
+			". To stop it being proposed, put " + Exclusion(c.Returning) + " in distill.yaml"
+	case c.HowToOnly:
+		return "changing only SKILL.md" + always
 	case len(c.Accepted) > 0:
 		return "accepting a skill" + always
 	case len(c.Unvouched) > 0:
@@ -92,6 +104,22 @@ func (c Change) needsPerson(trusted bool) string {
 		return "the change needs approval and there is no terminal to ask on; run the command in a terminal, or add --trusted"
 	}
 	return ""
+}
+
+// Exclusion is the line of distill.yaml that keeps skills from being proposed.
+func Exclusion(ids []string) string {
+	var entries []string
+	for _, id := range ids {
+		entries = append(entries, id+": {exclude: true}")
+	}
+	return "`skills: {" + strings.Join(entries, ", ") + "}`"
+}
+
+func quoted(texts []string) (all []string) {
+	for _, text := range texts {
+		all = append(all, term.Quote(text))
+	}
+	return all
 }
 
 // lines spells out all of a skill but its id.
@@ -111,7 +139,7 @@ func lines(skill card.Skill) []string {
 	return all
 }
 
-// Write shows the change, with all of a menu's text quoted.
+// Write shows the change apart from its redactions, with all of a menu's text quoted.
 func (c Change) Write(w io.Writer) {
 	for _, skill := range c.Added {
 		writeLines(w, "Add", skill.ID, nil, lines(skill))
@@ -125,8 +153,11 @@ func (c Change) Write(w io.Writer) {
 	for _, skill := range c.Accepted {
 		writeLines(w, "Accept", skill.ID, lines(skill), lines(skill))
 	}
-	if len(c.HowToEdits) > 0 {
-		writeLines(w, "Hand edits in", "SKILL.md", nil, c.HowToEdits)
+	if c.HowToOnly || len(c.HowToEdits)+len(c.HowToDropped) > 0 {
+		writeLines(w, "Hand edits in", "SKILL.md", c.HowToDropped, c.HowToEdits)
+	}
+	if len(c.Returning) > 0 {
+		fmt.Fprintf(w, "A person took these off the menu before: %s.\n", strings.Join(quoted(c.Returning), ", "))
 	}
 	if c.Reordered {
 		fmt.Fprintln(w, "The order of the skills changes.")
@@ -136,9 +167,6 @@ func (c Change) Write(w io.Writer) {
 	}
 	if len(c.Unvouched) > 0 {
 		fmt.Fprintf(w, "Not on your card or in distill.yaml, so a visitor may have chosen them: %s.\n", strings.Join(c.Unvouched, ", "))
-	}
-	for _, r := range c.Redacted {
-		fmt.Fprintln(w, r)
 	}
 }
 

@@ -8,11 +8,9 @@ import (
 	"strings"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
-	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
-	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
 )
 
 // Publish installs the proposal in the site's directory, if its verdict holds for
@@ -28,7 +26,7 @@ func (s Service) Publish(ctx context.Context) (Result, error) {
 			return plan{}, err
 		}
 		if menu.Hash(t.redactor(true).skills(p.Skills)) == t.hash {
-			return plan{skills: p.Skills}, nil
+			return t.howToOnly(p)
 		}
 		if err := p.Unproven(s.Site, t.skills); err != nil {
 			return plan{}, blocked(err.Error())
@@ -36,24 +34,9 @@ func (s Service) Publish(ctx context.Context) (Result, error) {
 		record, err := p.Record.Marshal()
 		return plan{skills: p.Skills, howTo: string(p.HowTo), record: record, change: Change{
 			Unvouched:  proposal.Unvouched(t.redactor(true).skills(p.Skills), t.skills, t.owner),
-			HowToEdits: t.howToEdits(p),
+			HowToEdits: quoted(linesNotIn(t.redactor(true).text(string(p.HowTo), ""), t.render(t.redactor(true).skills(p.Skills)))),
 		}}, err
 	})
-}
-
-// howToEdits lets the person who approves a proposal see all that goes public.
-func (t *session) howToEdits(p proposal.Proposal) (edits []string) {
-	r := t.redactor(true)
-	rendered := map[string]bool{"": true}
-	for line := range strings.Lines(r.text(string(howto.Render(t.Site, p.Skills)), "")) {
-		rendered[strings.TrimSpace(line)] = true
-	}
-	for line := range strings.Lines(r.text(string(p.HowTo), "")) {
-		if line = strings.TrimSpace(line); !rendered[line] {
-			edits = append(edits, term.Quote(line))
-		}
-	}
-	return edits
 }
 
 // Add puts new skills at the end of the menu.
@@ -128,13 +111,13 @@ func (s Service) Rollback(ctx context.Context, number int) (Result, error) {
 		} else if v.Number == 0 {
 			return plan{}, fmt.Errorf("there is no version %d; see `distillctl skills %s history`", target, s.Site.Dir)
 		}
-		if number != 0 && v.Menu != t.version.Menu {
+		if number != 0 && (v.Menu != t.version.Menu || v.HowTo != t.version.HowTo) {
 			v.Previous = t.head.Version
 		}
 		if !strings.Contains(v.HowTo, s.Site.DID) { // it was written for another key
 			v.HowTo = ""
 		}
-		return plan{skills: v.Skills, howTo: v.HowTo, restores: &v}, nil
+		return plan{skills: v.Skills, howTo: v.HowTo, restores: &v, wantsHowTo: v.HowTo != t.version.HowTo}, nil
 	})
 }
 

@@ -8,10 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
-	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
 )
 
 // A change is made in this order: the new skills file is staged beside the old,
@@ -40,6 +38,9 @@ func (t *session) commit(p pending, record []byte) (err error) {
 	p.V, p.Entry.Time = format, t.now()
 	if p.AuditSize, err = t.folder.auditSize(); err != nil {
 		return err
+	}
+	if p.KeptHowTo, err = t.keepHowTo(p); err != nil {
+		return t.stop(p.Entry, err)
 	}
 	intend := step{"noting the change", func() error { return save(t.folder, pendingFile, p) }}
 	steps := []step{intend}
@@ -154,21 +155,6 @@ func (t *session) logOnce(p pending, e Entry) error {
 		return err
 	}
 	return t.folder.appendAudit(e)
-}
-
-func (t *session) writeHowTo(p pending) error {
-	path := tracedir.HowToPath(t.Site.SkillsFile)
-	if !p.Staged {
-		// A published how-to follows an edit of the file, but reading publishes none.
-		if info, _ := os.Stat(path); info == nil || t.ReadOnly || p.Entry.Source != sourceOutside {
-			return nil
-		}
-	}
-	text := p.Version.HowTo
-	if text == "" {
-		text = string(howto.Render(t.Site, t.redactor(false).skills(p.Version.Skills)))
-	}
-	return t.writeShared(path, []byte(text))
 }
 
 func (t *session) clearPending() error {

@@ -31,6 +31,9 @@ type Service struct {
 	Trusted bool
 	// ReadOnly refuses every change.
 	ReadOnly bool
+	// Warn, if not nil, is told where a hand-edited how-to is kept once it is
+	// replaced. A read does that too, if it finds the skills file edited.
+	Warn func(string)
 	// Now defaults to time.Now.
 	Now func() time.Time
 
@@ -80,6 +83,8 @@ type plan struct {
 	// howTo and record are a proposal's.
 	howTo  string
 	record []byte
+	// wantsHowTo makes a different how-to a change, even if the menu stays.
+	wantsHowTo bool
 	// restores is the version to which a rollback returns.
 	restores *Version
 	change   Change
@@ -118,6 +123,9 @@ func (s Service) change(ctx context.Context, source string, decide func(*session
 	}
 	entry.Proposal = menu.Hash(p.skills)
 	entry.Added, entry.Updated, entry.Removed = p.change.ids()
+	if p.change.HowToOnly {
+		entry.Detail = "only SKILL.md"
+	}
 	if err := t.log(entry.as(Proposed, "")); err != nil {
 		return Result{}, err
 	}
@@ -146,7 +154,7 @@ func (t *session) prepare(source string, decide func(*session) (plan, error)) (p
 	if source != sourceAccept {
 		r := t.redactor(source == sourcePublish)
 		p.skills = r.skills(p.skills)
-		p.howTo = r.text(p.howTo, "SKILL.md")
+		p.howTo = r.text(p.howTo, howToName)
 		p.change.Redacted = r.found
 	}
 	p.change.compare(t.skills, p.skills)
@@ -154,7 +162,13 @@ func (t *session) prepare(source string, decide func(*session) (plan, error)) (p
 	if err := t.Site.Fits(p.skills); err != nil {
 		return plan{}, err
 	}
-	return p, nil
+	if p.change.Returning, err = t.returning(p.change.Added); err != nil {
+		return plan{}, err
+	}
+	if source != sourceAccept {
+		err = t.compareHowTo(&p)
+	}
+	return p, err
 }
 
 // approve applies the approval table, and reports whether a person was asked. It

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,14 +28,30 @@ const (
 type Redaction struct {
 	Kind  string `json:"kind"`
 	Where string `json:"where"`
+	// Keep says how the owner can publish it after all. A secret has no way.
+	Keep string `json:"keep,omitzero"`
 }
 
 func (r Redaction) String() string {
-	text := fmt.Sprintf("Redacted in %s: %s.", r.Where, r.Kind)
-	if r.Kind != kindSecret {
-		text += " If it is yours, put it under `words` in distill.yaml."
+	return strings.TrimSpace(fmt.Sprintf("the %s in %s is published as %s. %s", r.Kind, r.Where, mask, r.Keep))
+}
+
+func (r *redactor) note(kind, where string) {
+	found := Redaction{Kind: kind, Where: where}
+	if kind != kindSecret {
+		found.Keep = fmt.Sprintf("If it is yours, add `words: [\"YOUR %s\"]` to %s, then run `distillctl verify %s` and `distillctl publish %[3]s`",
+			strings.ToUpper(kind), filepath.Join(r.dir, settings.File), r.dir)
+		if r.edit != "" {
+			found.Keep += fmt.Sprintf("; or type the whole text with `distillctl skills %s edit %s`", r.dir, r.edit)
+		} else if where == howToName {
+			// A verdict is needed only if the menu changes too.
+			found.Keep = fmt.Sprintf("If it is yours, add `words: [\"YOUR %s\"]` to %s and publish again", strings.ToUpper(kind), filepath.Join(r.dir, settings.File))
+		}
+		found.Keep += "."
 	}
-	return text
+	if !slices.Contains(r.found, found) {
+		r.found = append(r.found, found)
+	}
 }
 
 var (
@@ -68,11 +85,13 @@ type redactor struct {
 	// contacts, if not nil, holds the only email addresses and phone numbers that stay.
 	contacts map[string]bool
 	found    []Redaction
+	// dir is the trace directory, and edit the arguments of `skills edit` that set the text in hand.
+	dir, edit string
 }
 
 // redactor is for text that the owner typed, or else for a proposal.
 func (t *session) redactor(proposal bool) *redactor {
-	r := &redactor{public: string(howto.Render(t.Site, nil))}
+	r := &redactor{dir: t.Site.Dir, public: string(howto.Render(t.Site, nil))}
 	if !proposal {
 		return r
 	}
@@ -101,14 +120,24 @@ func (r *redactor) skills(skills []card.Skill) []card.Skill {
 	for i := range skills {
 		s := &skills[i]
 		s.ID = r.text(s.ID, "an id")
-		where := fmt.Sprintf("skill %q", s.ID)
-		s.Name, s.Description = r.text(s.Name, where), r.text(s.Description, where)
-		for _, list := range []*[]string{&s.Tags, &s.Examples, &s.InputModes, &s.OutputModes} {
-			*list = slices.Clone(*list)
-			for j, text := range *list {
-				(*list)[j] = r.text(text, where)
+		part := func(name, text string, editable bool) string {
+			if editable {
+				r.edit = fmt.Sprintf("%q --%s …", s.ID, name)
 			}
+			text = r.text(text, fmt.Sprintf("the %s of skill %q", name, s.ID))
+			r.edit = ""
+			return text
 		}
+		parts := func(name string, texts []string, editable bool) []string {
+			texts = slices.Clone(texts)
+			for j, text := range texts {
+				texts[j] = part(name, text, editable)
+			}
+			return texts
+		}
+		s.Name, s.Description = part("name", s.Name, true), part("description", s.Description, true)
+		s.Tags, s.Examples = parts("tag", s.Tags, true), parts("example", s.Examples, true)
+		s.InputModes, s.OutputModes = parts("input mode", s.InputModes, false), parts("output mode", s.OutputModes, false)
 	}
 	return skills
 }
@@ -124,9 +153,7 @@ func (r *redactor) text(text, where string) string {
 			if value := match[len(label):]; value == mask || !goes(value) || strings.Contains(r.public, value) {
 				return match
 			}
-			if found := (Redaction{kind, where}); !slices.Contains(r.found, found) {
-				r.found = append(r.found, found)
-			}
+			r.note(kind, where)
 			if strings.HasSuffix(match, "@") {
 				return label + mask + "@"
 			}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
@@ -148,6 +150,36 @@ func (f folder) numbers() ([]int, error) {
 		}
 	}
 	return numbers, err
+}
+
+// returning names the added skills that an earlier menu had, however the id was
+// spelt. Only a person can have taken them off.
+func (t *session) returning(added []card.Skill) (ids []string, err error) {
+	if len(added) == 0 {
+		return nil, nil
+	}
+	numbers, err := t.folder.numbers()
+	if err != nil {
+		return nil, err
+	}
+	had := map[string]bool{}
+	for _, n := range numbers {
+		v, err := load[Version](t.folder, versionFile(n))
+		if err != nil {
+			return nil, err
+		}
+		for _, skill := range v.Skills {
+			if !slices.ContainsFunc(t.skills, func(s card.Skill) bool { return s.ID == skill.ID }) {
+				had[lex.Label(skill.ID)] = true
+			}
+		}
+	}
+	for _, skill := range added {
+		if had[lex.Label(skill.ID)] {
+			ids = append(ids, skill.ID)
+		}
+	}
+	return ids, nil
 }
 
 // nextVersion follows the present one, and keeps the provenance of the skills that stay.

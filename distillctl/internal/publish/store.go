@@ -127,6 +127,8 @@ type pending struct {
 	Entry     Entry   `json:"entry"`
 	Record    string  `json:"record,omitzero"`
 	Version   Version `json:"next"`
+	// KeptHowTo names the copy of a hand-edited how-to that the change replaces.
+	KeptHowTo string `json:"kept_how_to,omitzero"`
 }
 
 func (p pending) happened(skillsFile string) (bool, error) {
