@@ -107,7 +107,7 @@ func (j *job) earlierRecords() ([]proposal.Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the record of the last publish: %w", err)
 	}
-	if path := proposal.Edited(j.Site.Dir, last, published, j.current); path != "" && !j.Force && !j.DryRun {
+	if path := proposal.Edited(j.Site, last, published, j.current); path != "" && !j.Force && !j.DryRun {
 		return nil, fmt.Errorf("%s has been edited by hand, and is left as it is; measure it with `distillctl verify %s` and publish it, or overwrite it with --force", path, j.Site.Dir)
 	}
 	return []proposal.Record{last, published}, nil

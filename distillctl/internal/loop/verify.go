@@ -43,7 +43,7 @@ func Verify(ctx context.Context, o Options) (Outcome, error) {
 		}
 	}
 	for _, redaction := range publish.Redactions(o.Site, j.owner, j.current, p.Skills) {
-		j.notef("Publishing will redact %s. To keep an email address or a phone number of yours, write it under `words` in %s.", redaction, settings.File)
+		j.notef("When this is published: %s", redaction)
 	}
 	j.openDoor(ctx)
 	if p.Record.Verdict, err = j.measure(ctx, p, held); err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
 )
 
 // The folder, and the files in it.
@@ -127,14 +128,17 @@ func Write(dir, file string, data []byte) error {
 
 // Edited returns the path of a file whose hand edits a new proposal would lose, or
 // "". What has been published is not lost.
-func Edited(dir string, record, published Record, current []card.Skill) string {
+func Edited(s site.Site, record, published Record, current []card.Skill) string {
+	dir := s.Dir
 	skills, err := card.ReadSkills(Path(dir, SkillsFile))
 	safe := []string{record.Menu, published.Verdict.Menu, menu.Hash(current)}
 	if !errors.Is(err, fs.ErrNotExist) && (err != nil || !slices.Contains(safe, menu.Hash(skills))) {
 		return Path(dir, SkillsFile)
 	}
 	howTo, err := textfile.Read(Path(dir, HowToFile), maxHowTo)
-	if hash := menu.HashBytes(howTo); !errors.Is(err, fs.ErrNotExist) && (err != nil || hash != record.HowTo && hash != published.Verdict.HowTo) {
+	installed, _ := textfile.Read(tracedir.HowToPath(s.SkillsFile), maxHowTo)
+	safe = []string{record.HowTo, published.Verdict.HowTo, menu.HashBytes(installed)}
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || !slices.Contains(safe, menu.HashBytes(howTo))) {
 		return Path(dir, HowToFile)
 	}
 	return ""
