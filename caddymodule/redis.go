@@ -1,7 +1,43 @@
 package caddymodule
 
-import "errors"
+import (
+	"context"
 
-func checkRedis(storeAddress) error { return errors.New("redis is not supported") }
+	"github.com/caddyserver/caddy/v2"
+	"go.uber.org/zap"
 
-func newRedis(key storeKey) (*openStore, error) { return nil, checkRedis(key.storeAddress) }
+	"github.com/caddyagententry/caddy-agent-entry/internal/store/redisstore"
+)
+
+// checkRedis does not connect, because `caddy validate` runs it.
+func checkRedis(a storeAddress) error {
+	_, err := redisstore.ParseAddress(a.url, a.caFile)
+	return err
+}
+
+func newRedis(key storeKey) (*openStore, error) {
+	address, err := redisstore.ParseAddress(key.url, key.caFile)
+	if err != nil {
+		return nil, err
+	}
+	where := storeRedis + " " + address.String()
+	return &openStore{warningRedis{redisstore.New(address, key.did), where}, where}, nil
+}
+
+// warningRedis also checks the server's settings when a configuration is loaded.
+type warningRedis struct {
+	*redisstore.Store
+	where string
+}
+
+func (r warningRedis) Ping(ctx context.Context) error {
+	if err := r.Store.Ping(ctx); err != nil {
+		return err
+	}
+	if policy := r.Evicts(ctx); policy != "" {
+		caddy.Log().Named("http.handlers.agent_entry").Warn(
+			"when Redis is full it may evict used message ids and key pins, and so let in replays and revoked keys; set `maxmemory-policy noeviction`",
+			zap.String("store", r.where), zap.String("maxmemory_policy", policy))
+	}
+	return nil
+}

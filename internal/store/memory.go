@@ -95,16 +95,22 @@ func (m *Memory) SetBlocked(_ context.Context, did string, blocked bool) error {
 }
 
 // Prune implements Ledger.
-func (m *Memory) Prune(_ context.Context, idleSince time.Time) (int, error) {
+func (m *Memory) Prune(_ context.Context, idleSince time.Time) (dropped int, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	before := len(m.records)
-	maps.DeleteFunc(m.records, func(_ string, record Record) bool { return record.Expired(idleSince) })
+	maps.DeleteFunc(m.records, func(_ string, record Record) bool {
+		expired := record.Expired(idleSince)
+		// A lifted block can leave a zero record, which is no account.
+		if expired && record != (Record{}) {
+			dropped++
+		}
+		return expired
+	})
 	m.order = slices.DeleteFunc(m.order, func(e numbered) bool {
 		_, kept := m.records[e.did]
 		return !kept
 	})
-	return before - len(m.records), nil
+	return dropped, nil
 }
 
 // Use implements Ledger.

@@ -1,0 +1,105 @@
+package redisstore
+
+import (
+	"embed"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/store"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
+)
+
+// Every key starts with "agent_entry:{<door's DID>}:", which puts a door in one
+// slot of a cluster.
+//
+//	ledger          hash: "version", and "@<DID>" for each record
+//	used            sorted set: replay keys, scored by Unix milliseconds
+//	lane:total, lane:newcomers, lane:unsigned, lane:rehearsal, lane:@<DID>
+//	                lists of Unix nanoseconds, oldest first
+//
+// A record is seven words, each after a single space: first seen, last seen,
+// knocks, blocked (0 or 1), the pin's epoch (-1 for none), owner, and the pin as
+// JSON. The last two may be empty.
+//
+// Only an account's lane has a time to live. Ids thus end by the doors' clocks, and
+// no volatile-* eviction policy can take an id or a pin.
+//
+// Any later layout must keep the version where it is.
+const (
+	layoutVersion = "1"
+	versionField  = "version"
+	recordMark    = "@"
+)
+
+type keys struct{ ledger, used, lane, total, newcomers, unsigned, rehearsal string }
+
+func keysOf(did string) keys {
+	prefix := "agent_entry:{" + did + "}:"
+	lane := prefix + "lane:"
+	return keys{prefix + "ledger", prefix + "used", lane, lane + "total", lane + "newcomers", lane + "unsigned", lane + "rehearsal"}
+}
+
+// checkLayout accepts our version, and none, which is a door that has stored nothing.
+func checkLayout(version string) error {
+	if version == "" || version == layoutVersion {
+		return nil
+	}
+	return fmt.Errorf("the door's keys in Redis have layout version %.20q, from a newer release, and this one reads version %s; "+
+		"upgrade the module on this node; the store is left as it is", version, layoutVersion)
+}
+
+func parseRecord(did, text string) (r store.Record, err error) {
+	if text == "" {
+		return r, nil
+	}
+	words := strings.SplitN(text, " ", 7)
+	if len(words) != 7 {
+		return r, fmt.Errorf("the record of %s is damaged", did)
+	}
+	for i, number := range []*int64{&r.FirstSeen, &r.LastSeen, &r.Knocks} {
+		if *number, err = strconv.ParseInt(words[i], 10, 64); err != nil {
+			return r, fmt.Errorf("the record of %s is damaged: %w", did, err)
+		}
+	}
+	r.Blocked, r.Owner = words[3] == "1", words[5]
+	r.Pin, err = parsePin(did, words[6])
+	return r, err
+}
+
+func parsePin(did, text string) (pin *wire.KeyState, err error) {
+	if text == "" {
+		return nil, nil
+	}
+	if err := json.Unmarshal([]byte(text), &pin); err != nil {
+		return nil, fmt.Errorf("the pin of %s is damaged: %w", did, err)
+	}
+	return pin, nil
+}
+
+//go:embed lua
+var lua embed.FS
+
+type script struct{ source, sha string }
+
+var admitScript, blockScript, dropScript, useScript = load("admit"), load("block"), load("drop"), load("use")
+
+// load puts Go's constants and the shared functions before a script.
+func load(name string) script {
+	source := fmt.Sprintf("local VERSION, VERSION_FIELD, WINDOW_NS, REPLAY_MS, EVICT_MS = %q, %q, %d, %d, %d\n",
+		layoutVersion, versionField, ratelane.Window.Nanoseconds(), store.ReplayWindow.Milliseconds(), store.EvictAfter.Milliseconds())
+	source += fmt.Sprintf("local ADMITTED, PIN_MOVED, OTHER_OWNER, BLOCKED, REPLAYED, LANE_FULL = %d, %d, %d, %d, %d, %d\n",
+		store.Admitted, store.PinMoved, store.OtherOwner, store.Blocked, store.Replayed, store.LaneFull)
+	for _, file := range []string{"shared", name} {
+		text, err := lua.ReadFile("lua/" + file + ".lua")
+		if err != nil {
+			panic(err)
+		}
+		source += string(text)
+	}
+	return script{source, redis.NewScript(source).Hash()}
+}

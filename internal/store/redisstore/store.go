@@ -1,0 +1,106 @@
+// Package redisstore keeps a door's state in Redis or Valkey, where several nodes
+// share it. An admission is one script, and so one atomic step and one round trip.
+package redisstore
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/store"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+)
+
+// Store is a store.Backend.
+type Store struct {
+	client *client
+	keys   keys
+}
+
+var _ store.Backend = (*Store)(nil)
+
+// New returns the store of the door with a DID. It connects on first use, and
+// again after any error.
+func New(address Address, did string) *Store { return &Store{newClient(address), keysOf(did)} }
+
+// Ping checks that the server answers, runs scripts, and holds a layout that this
+// release can use. It writes nothing.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.Use(ctx, time.Now())
+	return err
+}
+
+// Evicts returns the server's maxmemory-policy if that can drop used ids and pins.
+// Otherwise, or if the server does not say, it returns "".
+func (s *Store) Evicts(ctx context.Context) string {
+	info := s.client.memoryInfo(ctx, s.keys.ledger)
+	if policy := info["maxmemory_policy"]; strings.HasPrefix(policy, "allkeys-") && info["maxmemory"] != "0" {
+		return policy
+	}
+	return ""
+}
+
+// Pin implements store.Store.
+func (s *Store) Pin(ctx context.Context, did string) (*wire.KeyState, error) {
+	record, err := s.Account(ctx, did)
+	return record.Pin, err
+}
+
+// Admit implements store.Store. It waits even for a visitor who has left, as the
+// script may run in any case.
+func (s *Store) Admit(ctx context.Context, a store.Admission) (store.Verdict, error) {
+	keys, args, err := s.admitArguments(a)
+	if err != nil {
+		return store.Verdict{}, err
+	}
+	cmd, err := s.client.eval(context.WithoutCancel(ctx), admitScript, keys, args...)
+	if err != nil {
+		return store.Verdict{}, err
+	}
+	if reply, _ := cmd.Val().([]any); len(reply) == 2 {
+		if result, ok := reply[0].(int64); ok {
+			return verdict(a.From, store.Result(result), reply[1])
+		}
+	}
+	return store.Verdict{}, fmt.Errorf("%s: the reply to an admission is not a verdict", s.client.address)
+}
+
+// admitArguments follows the order in admit.lua.
+func (s *Store) admitArguments(a store.Admission) (keys []string, args []any, err error) {
+	id, account := a.ReplayKey(), recordMark+a.Account()
+	keys = append(make([]string, 0, 5), s.keys.ledger, s.keys.used)
+	args = append(make([]any, 0, 12), a.Now.UnixNano(), id[:], recordMark+a.From, account, a.Owner, store.Epoch(a.Pin))
+	switch {
+	case a.Rehearsal:
+		return append(keys, s.keys.rehearsal), append(args, a.Limits.Rehearsal), nil
+	case a.From == "":
+		return append(keys, s.keys.unsigned), append(args, a.Limits.Unsigned), nil
+	}
+	var pin []byte
+	if a.NewPin != nil {
+		pin, err = json.Marshal(a.NewPin)
+	}
+	return append(keys, s.keys.total, s.keys.newcomers, s.keys.lane+account),
+		append(args, a.Limits.Total, a.Limits.Newcomers(), a.Limits.Account, int64(a.Limits.ReserveAfter/time.Second), store.Epoch(a.NewPin), pin), err
+}
+
+func verdict(from string, result store.Result, detail any) (v store.Verdict, err error) {
+	number, _ := detail.(int64)
+	switch v.Result = result; result {
+	case store.Admitted:
+		v.FirstContact = number == 1
+	case store.LaneFull:
+		v.RetryAfter = time.Duration(number)
+	case store.PinMoved:
+		pin, _ := detail.(string)
+		v.Pin, err = parsePin(from, pin)
+	default:
+	}
+	return v, err
+}
+
+// Close implements store.Backend.
+func (s *Store) Close() error { return s.client.close() }

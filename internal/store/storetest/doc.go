@@ -1,0 +1,2 @@
+// Package storetest holds the tests that every kind of store must pass.
+package storetest

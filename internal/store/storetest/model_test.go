@@ -1,0 +1,93 @@
+package storetest
+
+import (
+	"flag"
+	"os"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/store"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+	"github.com/caddyagententry/caddy-agent-entry/ratelane"
+)
+
+// TestMain sets defaults that the command line can override.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "50", "rapid.steps": "80", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	anyDID  = rapid.SampledFrom([]string{ann, bob, cat, phone})
+	orNoDID = rapid.SampledFrom([]string{"", "", ann, bob, phone})
+	anyPin  = rapid.SampledFrom([]*wire.KeyState{nil, nil, nil, pin0, pin1, pin2})
+	anyStep = rapid.SampledFrom([]time.Duration{
+		time.Millisecond, 999 * time.Millisecond, 7 * time.Second, 30 * time.Second, ratelane.Window - time.Millisecond,
+		ratelane.Window, store.ReplayWindow - time.Millisecond, store.EvictAfter,
+	})
+)
+
+func drawLimits(t *rapid.T) ratelane.Limits {
+	size := func(least, most int) int { return rapid.IntRange(least, most).Draw(t, "limit") }
+	return ratelane.Limits{
+		Account: size(1, 4), Total: size(1, 8), Unsigned: size(0, 2), Rehearsal: size(0, 2),
+		Reserve: size(0, 99), ReserveAfter: time.Duration(size(0, 4)) * 30 * time.Second,
+	}
+}
+
+func drawKnock(t *rapid.T, model *door) knock {
+	k := knock{MessageID: rapid.StringMatching("[a-h]").Draw(t, "id")}
+	kind := rapid.IntRange(0, 9).Draw(t, "kind")
+	if kind == 9 {
+		return k
+	}
+	k.From, k.Owner, k.NewPin, k.Rehearsal = anyDID.Draw(t, "from"), orNoDID.Draw(t, "owner"), anyPin.Draw(t, "new pin"), kind == 8
+	if kind != 7 {
+		k.Pin, _ = model.store().Pin(t.Context(), k.From)
+	}
+	return k
+}
+
+func agreesWithMemory(t *testing.T, open opener) {
+	rapid.Check(t, func(t *rapid.T) {
+		d, model := newDoor(t, open), newDoor(t, memory(nil))
+		defer d.close()
+		model.Clock = d.Clock
+		setLimits := func(t *rapid.T) {
+			d.limits = drawLimits(t)
+			model.limits = d.limits
+		}
+		setLimits(t)
+		t.Repeat(map[string]func(*rapid.T){
+			"knocks": func(t *rapid.T) {
+				for range 4 {
+					k := drawKnock(t, model)
+					d.expect(model.admit(k), k)
+				}
+			},
+			"limits": setLimits,
+			"wait":   func(t *rapid.T) { d.Advance(anyStep.Draw(t, "step")) },
+			"block": func(t *rapid.T) {
+				did, block := anyDID.Draw(t, "did"), rapid.IntRange(0, 4).Draw(t, "block") == 4
+				d.block(did, block)
+				model.block(did, block)
+			},
+			"prune": func(t *rapid.T) {
+				idle := anyStep.Draw(t, "idle")
+				same(t, "the number pruned", d.prune(idle), model.prune(idle))
+			},
+			"": func(t *rapid.T) {
+				got, _ := d.records(3)
+				want, _ := model.records(100)
+				same(t, "the ledger", got, want)
+				same(t, "lane use", d.use(), model.use())
+			},
+		})
+	})
+}
