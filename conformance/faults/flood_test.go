@@ -51,8 +51,8 @@ func flood(t testing.TB, b backend, waves, perWave int, sample func(*caddytest.C
 	s := newSite(t, b, caddytest.Echo)
 	regular := s.oldAccount()
 	c, door := s.start("")
-	last := caddytest.From(regular, door, "before the flood")
-	caddytest.Answered(t, door, last)
+	first := caddytest.From(regular, door, "before the flood")
+	caddytest.Answered(t, door, first)
 	sample(c)
 
 	var whollyRefused int
@@ -65,9 +65,8 @@ func flood(t testing.TB, b backend, waves, perWave int, sample func(*caddytest.C
 				t.Error("a wave of refused knocks wrote to the store")
 			}
 		}
-		caddytest.WantRefusal(t, door, last, wire.CodeReplay)
-		last = caddytest.From(regular, door, "during the flood")
-		caddytest.Answered(t, door, last)
+		caddytest.WantRefusal(t, door, first, wire.CodeReplay)
+		caddytest.Answered(t, door, caddytest.From(regular, door, "during the flood"))
 	}
 	if whollyRefused == 0 {
 		t.Error("no wave met a full lane")
