@@ -10,6 +10,8 @@ require (
 )
 
 require (
+	github.com/a2aproject/a2a-go v0.3.15 // indirect
+	github.com/a2aproject/a2a-go/v2 v2.7.0 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/mr-tron/base58 v1.3.1 // indirect
 	github.com/prometheus/procfs v0.22.0 // indirect
