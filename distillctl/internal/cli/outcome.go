@@ -32,9 +32,11 @@ func writeFindings(w io.Writer, out loop.Outcome) {
 	e := out.Record.Evidence
 	fmt.Fprintf(w, "Evidence: %s from %s, %d%% of them labelled. %s wanted something that the site did not answer.\n",
 		term.Count(e.Used, "knock"), term.Count(e.Visitors, "visitor"), percent(e.Labelled, e.Used), term.Count(e.Unmet, "visitor"))
-	writeProposedMenu(w, out.Skills, out.Record.Skills)
+	if out.Status != loop.NeedsLabels {
+		writeProposedMenu(w, out.Skills, out.Record.Skills)
+	}
 	writeGaps(w, out)
-	if out.Status != loop.NoChange {
+	if out.Status != loop.NoChange && out.Status != loop.NeedsLabels {
 		writeMeasurement(w, out.Record.Verdict.Result)
 	}
 }

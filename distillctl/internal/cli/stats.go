@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/relabel"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/stats"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
@@ -38,11 +39,12 @@ The replies rules of distill.yaml label what the responder did not. It writes no
 			if err != nil {
 				return err
 			}
+			labeller, err := relabel.Open(dirOf(args[0]), owner)
+			if err != nil {
+				return err
+			}
 			counter, bar := stats.New(), term.Progress(a.errOut, "Reading traces")
-			read, err := traces.Read(cmd.Context(), args[0], bar.Set, func(row *observer.Row) {
-				given := settings.Label{Outcome: row.ResponderTag, Skill: row.Skill, Missing: row.Missing}
-				counter.Add(row, owner.Replies.Apply(row.Reply, given, nil))
-			})
+			read, err := traces.Read(cmd.Context(), args[0], bar.Set, func(row *observer.Row) { counter.Add(row, labeller.Label(row)) })
 			if bar.Done(); err != nil {
 				return err
 			}
@@ -57,14 +59,19 @@ The replies rules of distill.yaml label what the responder did not. It writes no
 
 // settingsBeside reads the distill.yaml in a directory, or next to a file.
 func settingsBeside(path string) (settings.Settings, error) {
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		path = filepath.Dir(path)
-	}
-	owner, err := settings.Read(path)
+	owner, err := settings.Read(dirOf(path))
 	if os.IsPermission(err) {
 		err = fmt.Errorf("%w; run as Caddy's user, as in `sudo -u caddy distillctl …`", err)
 	}
 	return owner, err
+}
+
+// dirOf is path, or its directory if it is a file.
+func dirOf(path string) string {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
 }
 
 // noteSkipped says which lines of the traces could not be read.

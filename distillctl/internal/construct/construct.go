@@ -67,8 +67,9 @@ func Build(ctx context.Context, in Input) ([]card.Skill, proposal.Record, error)
 		}
 		b.record.Skills = append(b.record.Skills, claim)
 	}
-	b.noteUnlabelled()
-	b.noteUnused()
+	if counts := in.Evidence.Counts; 2*counts.Labelled > counts.Used {
+		b.noteUnused()
+	}
 	return skills, b.record, nil
 }
 
@@ -138,21 +139,16 @@ func (b *builder) ownerAsks(skill card.Skill) []string {
 	return menu.Labels(simulated.Asks(skill, simulated.Bag(b.Owner.Samples)))
 }
 
-func (b *builder) noteUnlabelled() {
-	if counts := b.Evidence.Counts; counts.Labelled < counts.Used {
-		b.gap(proposal.Unlabelled, "", "", "%d of %d knocks have no skill, and are not evidence. Have the responder report skill and outcome, or add `replies` rules to %s.",
-			counts.Used-counts.Labelled, counts.Used, settings.File)
-	}
-	if b.Evidence.Overflow > 0 {
-		b.gap(proposal.Unlabelled, "", "", "The responder reported more names than can be followed, in %d knocks. Visitors may be steering it: have it report only names from a fixed list.", b.Evidence.Overflow)
-	}
-}
-
 // noteUnused points at what may be a misspelling in distill.yaml.
 func (b *builder) noteUnused() {
 	fields, skills := maps.Clone(b.Owner.Samples), maps.Clone(b.Owner.Skills)
 	for _, e := range b.Evidence.Skills {
 		delete(skills, lex.Label(e.Name))
+	}
+	for _, r := range b.Evidence.Unlabelled {
+		for _, field := range r.Missing {
+			delete(fields, lex.Label(field))
+		}
 	}
 	for _, claim := range b.record.Skills {
 		declared, _ := b.Owner.Skill(claim.ID)

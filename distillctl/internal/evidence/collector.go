@@ -20,14 +20,14 @@ type Collector struct {
 	unsigned bool
 	vouched  func(skill string) bool
 
-	evidence    Evidence
-	fingerprint uint64
-	visitors    set
-	openings    map[uint64]opening // by conversation
-	skills      map[string]*skillTally
-	unmet       sample
-	unmetBy     set
-	labels      map[string]string // lex.Label of each name, which is costly to work out
+	evidence                   Evidence
+	fingerprint                uint64
+	visitors                   set
+	openings                   map[uint64]opening // by conversation
+	skills                     map[string]*skillTally
+	unmet, unlabelled, replies sample
+	unmetBy                    set
+	labels                     map[string]string // lex.Label of each name, which is costly to work out
 }
 
 type opening struct {
@@ -84,6 +84,21 @@ func (c *Collector) Add(row *observer.Row, label settings.Label) {
 	case wire.IsName(label.Skill):
 		counts.Labelled++
 		c.addToSkill(r)
+	default:
+		if r.Reply = Clip(row.Reply); label.Outcome != "" {
+			counts.NoSkill++
+		} else if row.Reply == "" {
+			counts.NoReply++
+		}
+		c.unlabelled.add(r)
+	}
+	if row.Visitor == "" && row.Conversation == "" {
+		counts.NoVisitor++
+	}
+	if label.Outcome == "" && row.Reply != "" {
+		counts.NoOutcome++
+		r.Visitor, r.Reply = id, Clip(row.Reply) // this sample is of rows
+		c.replies.add(r)
 	}
 }
 
@@ -147,8 +162,8 @@ func (c *Collector) label(name string) string {
 func (c *Collector) Evidence() Evidence {
 	e := c.evidence
 	e.Counts.Visitors, e.Counts.Unmet = c.visitors.count(), c.unmetBy.count()
-	e.Fingerprint = fmt.Sprintf("%d-%016x", e.Counts.Used, c.fingerprint)
-	e.Unmet = c.openingRequests(&c.unmet)
+	e.Fingerprint = fmt.Sprintf("%d-%d-%d-%016x", e.Counts.Used, e.Counts.Labelled, e.Counts.NoReply, c.fingerprint)
+	e.Unmet, e.Unlabelled, e.Replies = c.openingRequests(&c.unmet), c.openingRequests(&c.unlabelled), c.replies.requests()
 	for _, key := range slices.Sorted(maps.Keys(c.skills)) {
 		t := c.skills[key]
 		skill := Skill{Witnessed: t.witnessed(), Requests: c.openingRequests(&t.requests)}

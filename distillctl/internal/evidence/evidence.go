@@ -3,6 +3,8 @@
 package evidence
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
@@ -19,6 +21,7 @@ const (
 	maxFields   = 100  // of one skill
 	maxRequests = 5000 // of one skill
 	maxText     = 1000 // bytes; a longer request is counted, and its text not used
+	maxReply    = 2000 // bytes
 )
 
 // Evidence is the traces, boiled down.
@@ -30,8 +33,26 @@ type Evidence struct {
 	Skills []Skill
 	// Unmet is a sample of the requests that were handed off or not understood.
 	Unmet []Request
+	// Unlabelled is a sample of the other requests that have no skill.
+	Unlabelled []Request
+	// Replies is a sample of the rows, later turns too, whose reply has no outcome.
+	Replies []Request
 	// Overflow counts the rows that named a skill or a field past the limits.
 	Overflow int
+}
+
+// SaysAnything reports whether there is enough to show the owner.
+func (e Evidence) SaysAnything() bool {
+	return e.Counts.Unmet >= Quorum || e.Counts.Used-e.Counts.Labelled >= Quorum ||
+		slices.ContainsFunc(e.Skills, func(s Skill) bool { return s.Visitors >= Quorum })
+}
+
+// Clip keeps the start of a long reply.
+func Clip(reply string) string {
+	if len(reply) <= maxReply {
+		return reply
+	}
+	return strings.Clone(strings.ToValidUTF8(reply[:maxReply], ""))
 }
 
 // A Skill is one that the responder reported.
@@ -71,6 +92,8 @@ func (w Witnessed) TraceIDs() []string {
 type Request struct {
 	Witness
 	Text string
+	// Reply is set only in the samples of what is not labelled.
+	Reply string
 	settings.Label
 
 	at           int64 // Unix milliseconds

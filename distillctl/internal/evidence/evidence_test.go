@@ -78,8 +78,7 @@ func TestHeldOutRequestsShareNoVisitorOrWordingWithTheRest(t *testing.T) {
 		}
 		rows = append(rows, r)
 	}
-	e := collect(false, rows...)
-	held := e.HoldOut()
+	e, held := collect(false, rows...).HoldOut()
 	if len(held) != 60 {
 		t.Fatalf("%d of 200 wordings were held out", len(held))
 	}

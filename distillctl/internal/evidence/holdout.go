@@ -16,9 +16,10 @@ const (
 )
 
 // HoldOut sets requests aside for measuring, each with its own visitor and its own
-// wording, and removes all of theirs from the evidence. Witnesses stay, so every
+// wording, and returns the evidence without any of theirs. Witnesses stay, so every
 // skill and field is established by visitors who are not in the test.
-func (e *Evidence) HoldOut() []Request {
+func (e Evidence) HoldOut() (rest Evidence, held []Request) {
+	e.Skills = slices.Clone(e.Skills)
 	pools, taken := []*[]Request{&e.Unmet}, map[uint64]bool{}
 	for i := range e.Skills {
 		skill := &e.Skills[i]
@@ -44,7 +45,6 @@ func (e *Evidence) HoldOut() []Request {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.wording, b.wording) })
 
 	want := min(max(len(distinct)*3/10, min(len(distinct)/2, fewestHeld)), mostHeld)
-	var held []Request
 	heldWordings, heldVisitors := map[uint64]bool{}, map[uint64]bool{}
 	for _, c := range candidates {
 		if len(held) < want && !taken[c.Visitor] && !heldWordings[c.wording] {
@@ -53,7 +53,7 @@ func (e *Evidence) HoldOut() []Request {
 		}
 	}
 	for _, pool := range pools {
-		*pool = slices.DeleteFunc(*pool, func(r Request) bool { return heldVisitors[r.Visitor] || heldWordings[wordings[r.TraceID]] })
+		*pool = slices.DeleteFunc(slices.Clone(*pool), func(r Request) bool { return heldVisitors[r.Visitor] || heldWordings[wordings[r.TraceID]] })
 	}
-	return held
+	return e, held
 }

@@ -21,6 +21,8 @@ func (j *job) outcome(p proposal.Proposal) Outcome {
 	switch v := p.Record.Verdict; {
 	case j.doorErr != nil || v.Rehearsed && !v.Passed():
 		out.Status = Failed
+	case v.Menu == v.Current && 2*p.Record.Evidence.Labelled < p.Record.Evidence.Used:
+		out.Status = NeedsLabels
 	case v.Menu == v.Current:
 		out.Status = NoChange
 	case v.Passed():
@@ -32,6 +34,7 @@ func (j *job) outcome(p proposal.Proposal) Outcome {
 
 func (j *job) next(out Outcome) string {
 	dir, yaml := j.Site.Dir, filepath.Join(j.Site.Dir, settings.File)
+	c := out.Record.Evidence
 	lacksSamples := slices.ContainsFunc(out.Record.Gaps, func(g proposal.Gap) bool { return g.Kind == proposal.NoSample })
 	switch {
 	case j.DryRun:
@@ -40,8 +43,16 @@ func (j *job) next(out Outcome) string {
 		return fmt.Sprintf("The proposal could not be rehearsed: %v. Then run `distillctl run --rehearse %s`.", j.doorErr, dir)
 	case out.Status == Verified:
 		return fmt.Sprintf("Read the proposal, then install it with `distillctl publish %s`.", dir)
+	case out.Status == NeedsLabels && c.NoOutcome > 0:
+		return fmt.Sprintf("Check the suggested `replies` rules, add them to `%s`, and run again. Or have the responder report `outcome`, `skill` and `missing`.", yaml)
+	case out.Status == NeedsLabels && c.NoReply > 0 && j.Site.URL == "":
+		return "These logs hold no replies, so they are labelled by rehearsal. Copy traces.jsonl into the trace directory of a running door that has the same responder, and run `distillctl run --rehearse` there."
 	case lacksSamples:
 		return fmt.Sprintf("Add the lines shown to `%s` and fill in values that your responder accepts. Then run `distillctl run --rehearse %s`.", yaml, dir)
+	case out.Status == NeedsLabels && (j.Rehearse || c.NoReply == 0):
+		return fmt.Sprintf("Have the responder report `skill`, or name the skill in a `replies` rule in `%s`. Then run `distillctl run --rehearse %s`.", yaml, dir)
+	case out.Status == NeedsLabels:
+		return "The requests are labelled by rehearsal. " + j.howToRehearse()
 	case out.Record.Verdict.Menu == out.Record.Verdict.Current:
 		return "The proposal is the current menu, so there is nothing to publish. Run again when more visitors have knocked."
 	case out.Record.Verdict.Requests < measure.MinCases:
@@ -49,10 +60,15 @@ func (j *job) next(out Outcome) string {
 	case out.Status == Failed:
 		return fmt.Sprintf("It cannot be published. Mend %s and run `distillctl verify %s`, or add to %s or wait for more visitors and run again.",
 			proposal.Path(dir, proposal.SkillsFile), dir, yaml)
-	case j.Site.RehearsalLane == 0:
-		return fmt.Sprintf("To measure it for real, have your responder answer but not act when `rehearsal` is true, add `rehearsal 1200` to the door's `rate` block, reload Caddy, and run `distillctl run --rehearse %s`.", dir)
 	}
-	return fmt.Sprintf("Measure it on the running door with `distillctl run --rehearse %s`.", dir)
+	return "Measure it on the running door. " + j.howToRehearse()
+}
+
+func (j *job) howToRehearse() string {
+	if j.Site.RehearsalLane == 0 {
+		return fmt.Sprintf("Have your responder answer but not act when `rehearsal` is true, add `rehearsal 1200` to the door's `rate` block, reload Caddy, and run `distillctl run --rehearse %s`.", j.Site.Dir)
+	}
+	return fmt.Sprintf("Run `distillctl run --rehearse %s`.", j.Site.Dir)
 }
 
 // paste returns the lines of distill.yaml that would close the gaps. Left blank,
@@ -83,14 +99,13 @@ func yamlKey(name string) string {
 	return name
 }
 
-func (j *job) whyTooLittle(e evidence.Evidence) string {
-	switch c := e.Counts; {
+func (j *job) whyTooLittle() string {
+	c := j.evidence.Counts
+	switch {
 	case c.Rows == 0:
 		return "No knock has been admitted yet. Run again when visitors have knocked, or see the whole loop now with `distillctl dojo`."
 	case c.Unsigned > c.Used:
 		return fmt.Sprintf("%d of the %d knocks are unsigned, and so are not evidence. To count them, add `unsigned: true` to %s.", c.Unsigned, c.Rows, settings.File)
-	case c.Labelled < c.Used-c.Labelled:
-		return fmt.Sprintf("Only %d of the %d knocks name a skill. Have the responder report `skill`, `outcome` and `missing`, or add `replies` rules to %s.", c.Labelled, c.Used, settings.File)
 	}
-	return fmt.Sprintf("No skill has been used by %d different visitors yet (knocks: %d, visitors: %d). Run again when more have knocked.", evidence.Quorum, e.Counts.Used, e.Counts.Visitors)
+	return fmt.Sprintf("No skill has been used by %d different visitors yet (knocks: %d, visitors: %d). Run again when more have knocked.", evidence.Quorum, c.Used, c.Visitors)
 }

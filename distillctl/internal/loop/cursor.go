@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
@@ -36,9 +35,9 @@ type inputs struct {
 	Flags    string `json:"flags"`
 }
 
-func (j *job) cursorAt(e evidence.Evidence) inputs {
+func (j *job) inputs() inputs {
 	return inputs{
-		V: cursorVersion, Evidence: e.Fingerprint, Settings: j.owner.Hash, Menu: menu.Hash(j.current),
+		V: cursorVersion, Evidence: j.evidence.Fingerprint, Settings: j.owner.Hash, Menu: menu.Hash(j.current),
 		Door:  menu.HashBytes(fmt.Appendf(nil, "%q", []string{j.Site.URL, j.Site.DID, j.Site.Name, j.Site.Description})),
 		Flags: fmt.Sprintf("rehearse=%t door=%s max-knocks=%d", j.Rehearse, j.DoorURL, j.MaxKnocks),
 	}

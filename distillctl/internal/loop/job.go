@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,15 +9,16 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/rehearse"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/relabel"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/report"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/stats"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/traces"
 	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
-	"github.com/caddyagententry/caddy-agent-entry/observer"
 )
 
 const lockFile = "distill.lock"
@@ -26,10 +26,12 @@ const lockFile = "distill.lock"
 // A job is one run or one verification.
 type job struct {
 	Options
-	owner   settings.Settings
-	current []card.Skill
-	read    traces.Summary
-	stats   stats.Stats
+	owner    settings.Settings
+	current  []card.Skill
+	read     traces.Summary
+	stats    stats.Stats
+	labeller *relabel.Labeller
+	evidence evidence.Evidence
 
 	door *rehearse.Rehearser // while rehearsing
 	// doorErr is why the rehearsal could not start, or could not go on.
@@ -77,19 +79,6 @@ func (j *job) close() {
 	if j.lock != nil {
 		_ = j.lock.Close() // the lock ends with the process in any case
 	}
-}
-
-// readTraces gives each row to visit, labelled by the responder and the owner's rules.
-func (j *job) readTraces(ctx context.Context, visit func(*observer.Row, settings.Label)) (err error) {
-	bar, counter := term.Progress(j.Progress, "reading traces"), stats.New()
-	defer bar.Done()
-	j.read, err = traces.Read(ctx, j.Site.Dir, bar.Set, func(row *observer.Row) {
-		label := j.owner.Replies.Apply(row.Reply, settings.Label{Outcome: row.ResponderTag, Skill: row.Skill, Missing: row.Missing}, nil)
-		counter.Add(row, label)
-		visit(row, label)
-	})
-	j.stats = counter.Stats()
-	return err
 }
 
 func (j *job) notef(format string, args ...any) {

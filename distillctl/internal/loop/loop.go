@@ -36,6 +36,7 @@ const (
 	Verified          = "verified"            // and may be published
 	Failed            = "failed"              // a check failed, or could not run
 	NoChange          = "no_change"           // the proposal is the current menu
+	NeedsLabels       = "needs_labels"        // and so the proposal is the current menu
 	NothingNew        = "nothing_new"         // nothing has moved since the last run
 	TooLittleEvidence = "too_little_evidence" // and no proposal was made
 )

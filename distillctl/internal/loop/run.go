@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/construct"
-	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
@@ -23,22 +21,19 @@ func Run(ctx context.Context, o Options) (Outcome, error) {
 		return Outcome{}, err
 	}
 	defer j.close()
-	collector := evidence.NewCollector(j.owner.Unsigned, func(id string) bool { return proposal.VouchesForSkill(id, j.current, j.owner) })
-	if err := j.readTraces(ctx, collector.Add); err != nil {
+	if err := j.gather(ctx, ignoreRow); err != nil {
 		return Outcome{}, err
 	}
 	if err := j.takeLock(); err != nil {
 		return Outcome{}, err
 	}
-	e := collector.Evidence()
-	now := j.cursorAt(e)
-	if last, same := j.lastRun(now); same {
+	if last, same := j.lastRun(j.inputs()); same {
 		return Outcome{Status: NothingNew, Read: j.read, Next: last.Next}, nil
 	}
 
-	out := Outcome{Status: TooLittleEvidence, DryRun: o.DryRun, Read: j.read, Next: j.whyTooLittle(e)}
-	if slices.ContainsFunc(e.Skills, func(s evidence.Skill) bool { return s.Visitors >= evidence.Quorum }) {
-		if out, err = j.propose(ctx, e); err != nil {
+	out := Outcome{Status: TooLittleEvidence, DryRun: o.DryRun, Read: j.read, Next: j.whyTooLittle()}
+	if j.evidence.SaysAnything() {
+		if out, err = j.propose(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -46,17 +41,21 @@ func Run(ctx context.Context, o Options) (Outcome, error) {
 	if o.DryRun || j.doorErr != nil {
 		return out, nil
 	}
-	return out, j.saveCursor(now, out)
+	return out, j.saveCursor(j.inputs(), out)
 }
 
-func (j *job) propose(ctx context.Context, e evidence.Evidence) (Outcome, error) {
+func (j *job) propose(ctx context.Context) (Outcome, error) {
 	earlier, err := j.earlierRecords()
 	if err != nil {
 		return Outcome{}, err
 	}
-	held := e.HoldOut()
-	in := construct.Input{Evidence: e, Current: j.current, Owner: j.owner, Vocabulary: vocabulary.New(j.Site, j.current, j.owner), Earlier: earlier}
-	if j.openDoor(ctx); j.door != nil {
+	j.openDoor(ctx)
+	if err := j.labelByRehearsal(ctx); err != nil {
+		return Outcome{}, err
+	}
+	rest, held := j.evidence.HoldOut()
+	in := construct.Input{Evidence: rest, Current: j.current, Owner: j.owner, Vocabulary: vocabulary.New(j.Site, j.current, j.owner), Earlier: earlier}
+	if j.door != nil {
 		in.Rehearse = j.door.Ask
 	}
 	var p proposal.Proposal
@@ -70,6 +69,7 @@ func (j *job) propose(ctx context.Context, e evidence.Evidence) (Outcome, error)
 	if menu.Hash(p.Skills) == menu.Hash(j.current) {
 		j.door = nil // a menu has no lift over itself, so save the knocks
 	}
+	p.Record.Gaps = append(p.Record.Gaps, j.labelGaps()...)
 	p.HowTo = howto.Render(j.Site, p.Skills)
 	p.Record.Menu, p.Record.HowTo = menu.Hash(p.Skills), menu.HashBytes(p.HowTo)
 	for _, r := range held {

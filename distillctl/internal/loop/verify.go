@@ -63,7 +63,7 @@ func (j *job) findHeldOut(ctx context.Context, ids []string) (held []evidence.Re
 	for _, id := range ids {
 		found[id] = evidence.Request{}
 	}
-	err = j.readTraces(ctx, func(row *observer.Row, label settings.Label) {
+	err = j.gather(ctx, func(row *observer.Row, label settings.Label) {
 		if _, wanted := found[row.ID]; wanted {
 			found[row.ID] = evidence.NewRequest(row, label)
 		}

@@ -32,6 +32,8 @@ type Case struct {
 // An Answer is how one knock ended.
 type Answer struct {
 	settings.Label
+	// Given is the part of the label that the responder gave.
+	Given settings.Label
 	Reply string
 	// Refused is true if no signed reply came.
 	Refused bool

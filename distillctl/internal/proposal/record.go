@@ -39,6 +39,12 @@ type Evidence struct {
 	Unmet int `json:"unmet"`
 	// Unsigned counts the rows that were left out because they are not signed.
 	Unsigned int `json:"unsigned"`
+	// These count the used rows that lack a reply, that have one but no outcome,
+	// that have an outcome but no skill, and that name no visitor or conversation.
+	NoReply   int `json:"no_reply,omitzero"`
+	NoOutcome int `json:"no_outcome,omitzero"`
+	NoSkill   int `json:"no_skill,omitzero"`
+	NoVisitor int `json:"no_visitor,omitzero"`
 }
 
 // What a proposal does to a skill.

@@ -75,7 +75,7 @@ func (r *Rehearser) Ask(ctx context.Context, text string) (measure.Answer, error
 		case err == nil:
 			r.failures.Store(0)
 			given := settings.Label{Outcome: reply.Outcome, Skill: reply.Skill, Missing: reply.Missing}
-			return measure.Answer{Label: r.Rules.Apply(reply.Text, given, nil), Reply: reply.Text}, nil
+			return measure.Answer{Label: r.Rules.Apply(reply.Text, given, nil), Given: given, Reply: reply.Text}, nil
 		case !refused:
 			return measure.Answer{}, fmt.Errorf("a rehearsal got no answer from the door: %w", err)
 		case refusal.Code == wire.CodeInternal && r.failures.Add(1) >= outage:

@@ -13,6 +13,8 @@ func judge(in Input, changes menuChanges) verdict {
 		}
 	}
 	switch {
+	case changes.Summary == "" && 2*in.Record.Evidence.Labelled < in.Record.Evidence.Used:
+		return verdict{"warn", "Needs labels", "The traces do not say how most knocks ended", "A menu can be proposed once replies are labelled with an outcome and a skill."}
 	case changes.Summary == "" && len(in.Proposed) == 0:
 		return verdict{"plain", "No proposal", "There is no menu to propose yet", "The traces do not show enough of what the responder does."}
 	case changes.Summary == "":
