@@ -1,0 +1,142 @@
+package webbotauth
+
+import (
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+)
+
+const maxDirectory = 1 << 20
+
+const saveAgain = "save the signer's directory there with `curl -fL -o FILE https://SIGNER/.well-known/http-message-signatures-directory`"
+
+// A Key is a signer's public key.
+type Key struct {
+	public             ed25519.PublicKey
+	did                string
+	notBefore, expires float64 // Unix seconds; zero is no bound
+}
+
+// Expired reports whether the key's directory has retired it.
+func (k Key) Expired(now time.Time) bool {
+	return k.expires != 0 && float64(now.Unix()) >= k.expires
+}
+
+func (k Key) validAt(now time.Time) bool {
+	return float64(now.Unix()) >= k.notBefore && !k.Expired(now)
+}
+
+// thumbprint is the key's name in a signature (RFC 7638). A directory's own
+// "kid" is free text, so it is never used.
+func (k Key) thumbprint() string {
+	sum := sha256.Sum256([]byte(`{"crv":"Ed25519","kty":"OKP","x":"` + base64.RawURLEncoding.EncodeToString(k.public) + `"}`))
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}
+
+// ReadDirectory returns the Ed25519 signing keys of a JWKS file, of which there
+// must be one at least. No error quotes the file, which may hold a private key.
+func ReadDirectory(path string) ([]Key, error) {
+	data, err := textfile.Read(path, maxDirectory)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; %s", path, saveAgain)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a JWKS file that Caddy's user can read", err)
+	}
+	keys, err := parseDirectory(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return keys, nil
+}
+
+func parseDirectory(data []byte) ([]Key, error) {
+	entries, err := directoryEntries(data)
+	if err != nil {
+		return nil, err
+	}
+	var keys []Key
+	for i, entry := range entries {
+		key, usable, err := parseKey(entry)
+		if err != nil {
+			return nil, fmt.Errorf("key %d %w", i+1, err)
+		}
+		if usable {
+			keys = append(keys, key)
+		}
+	}
+	if keys == nil {
+		return nil, errors.New(`holds no signing key with "kty": "OKP" and "crv": "Ed25519", the only type that the door checks; remove the file from web_bot_auth`)
+	}
+	return keys, nil
+}
+
+func directoryEntries(data []byte) ([]jsontext.Value, error) {
+	var directory struct {
+		Keys jsontext.Value `json:"keys"`
+	}
+	err := json.Unmarshal(data, &directory)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, fmt.Errorf("line %d is not valid JSON; %s", textfile.Line(data, syntax.ByteOffset), saveAgain)
+	}
+	if directory.Keys.Kind() == '{' { // as in the examples of the early drafts
+		return []jsontext.Value{directory.Keys}, nil
+	}
+	var entries []jsontext.Value
+	if err != nil || json.Unmarshal(directory.Keys, &entries) != nil {
+		return nil, errors.New(`is not a key directory; write {"keys": [...]} around the public keys, or ` + saveAgain)
+	}
+	return entries, nil
+}
+
+func parseKey(entry jsontext.Value) (key Key, usable bool, err error) {
+	var kind struct {
+		Type    string         `json:"kty"`
+		Curve   string         `json:"crv"`
+		Use     string         `json:"use"`
+		Private jsontext.Value `json:"d"`
+	}
+	err = json.Unmarshal(entry, &kind)
+	switch {
+	case kind.Private != nil && kind.Private.Kind() != 'n':
+		return key, false, errors.New(`is a private key; remove its "d" member, since the door needs only the public half`)
+	case err != nil || kind.Type == "":
+		return key, false, errors.New(`is not a JWK; write it as {"kty": "OKP", "crv": "Ed25519", "x": "..."}`)
+	case !strings.EqualFold(kind.Type, "OKP") || !strings.EqualFold(kind.Curve, "Ed25519") || kind.Use == "enc":
+		return key, false, nil
+	}
+	var jwk struct {
+		X         string  `json:"x"`
+		NotBefore float64 `json:"nbf"`
+		Expires   float64 `json:"exp"`
+	}
+	if json.Unmarshal(entry, &jwk) != nil {
+		return key, false, errors.New(`has a member of the wrong type; write "x" as a string, and "nbf" and "exp" as numbers of Unix seconds`)
+	}
+	public, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(jwk.X, "="))
+	if err != nil || len(public) != ed25519.PublicKeySize {
+		return key, false, errors.New(`needs an "x" of 32 bytes in base64url (43 characters); ` + saveAgain)
+	}
+	did := wire.PublicKey{Curve: wire.Ed25519, Bytes: public}.DID()
+	return Key{public, did, seconds(jwk.NotBefore), seconds(jwk.Expires)}, true, nil
+}
+
+// seconds allows for a directory that counts in milliseconds, as JavaScript
+// does. The threshold is the year 1973 in those, and 5138 in seconds.
+func seconds(stamp float64) float64 {
+	if stamp > 1e11 {
+		return stamp / 1000
+	}
+	return stamp
+}
