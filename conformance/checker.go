@@ -34,6 +34,9 @@ type checker struct {
 	skew      time.Duration // between the door's Date header and Now
 	preflight http.Header   // of the door's answer to OPTIONS
 
+	endpoints []endpoint // of the A2A 1.0 interfaces to try
+	spent     []spent
+
 	unsignedLane bool
 	answered     int
 }

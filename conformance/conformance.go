@@ -28,8 +28,9 @@ type Options struct {
 	// the card names. Its redirect policy and cookie jar are not used.
 	Client *http.Client
 
-	// Knock allows POST requests: some fifty that a door must refuse, and one that
-	// it must answer. A door with an unsigned lane answers two.
+	// Knock allows POST requests: some sixty that a door must refuse, and one that
+	// it must answer. It answers one more for an unsigned lane, and one for each
+	// A2A 1.0 interface on its card, of which at most four are tried.
 	Knock bool
 
 	// Flood knocks until the door's lanes are full, which turns other visitors
@@ -48,7 +49,8 @@ type Options struct {
 	Sleep func(context.Context, time.Duration)
 }
 
-// Check reports on each requirement from AE-1 to AE-32, in order. url is the door's,
+// Check reports on each requirement from AE-1 to AE-32, and then on A2A-1 to A2A-4,
+// which are skipped unless the card advertises what they check. url is the door's,
 // its card's, or an origin whose root serves the card of a door mounted below it.
 //
 // A door's faults are in the Report. The error is for a check that could not be
@@ -65,6 +67,8 @@ func Check(ctx context.Context, url string, options Options) (Report, error) {
 	if c.card != nil {
 		c.checkScope()
 		c.checkPrefer()
+		c.checkSignatures()
+		c.findInterfaces()
 		c.Progress("following the card's links")
 		c.checkHowTo(ctx)
 		c.checkDomains(ctx)
@@ -80,6 +84,7 @@ func Check(ctx context.Context, url string, options Options) (Report, error) {
 		c.checkIDs(ctx)
 		c.checkKeyless(ctx)
 		c.checkFirstContact(ctx)
+		c.checkInterfaces(ctx)
 		if c.Flood {
 			c.checkLanes(ctx)
 		}

@@ -40,11 +40,12 @@ func TestOurDoorPasses(t *testing.T) {
 	}{
 		{"read", read, 0, needKnock, 0},
 		{"read with the unsigned lane", read, 4, needKnock, 0},
-		{"knock", knock, 0, []int{28, 31, 32}, 1},
-		{"knock with the unsigned lane", knock, 4, []int{24, 25, 28, 29, 31, 32}, 2},
+		{"knock", knock, 0, []int{28, 31, 32}, 3},
+		{"knock with the unsigned lane", knock, 4, []int{24, 25, 28, 29, 31, 32}, 4},
 		{"flood", flood, 0, unseen, 12},
 		{"flood with the unsigned lane", flood, 4, []int{24, 25, 31, 32}, 16},
-		{"flood with lanes of one size", flood, 12, []int{24, 25, 31, 32}, 24},
+		// The signed lane is part full when it is first measured, so it is measured twice.
+		{"flood with lanes of one size", flood, 12, []int{24, 25, 31, 32}, 35},
 	} {
 		for _, mount := range mounts {
 			t.Run(c.name+" at "+origin+mount, func(t *testing.T) {
@@ -101,6 +102,7 @@ var anotherDoor = all(
 		delete(scheme, "scheme")
 		delete(scheme, "muretai")
 		delete(o, "supportedInterfaces")
+		delete(o, "signatures")
 		o["securitySchemes"], o["security"] = object{"signed": scheme}, []object{{"signed": []string{}}}
 		o["url"] = strings.Replace(o["url"].(string), "example.com", "Example.com:443", 1) + "/"
 		o["provider"] = object{"organization": "Café <&> Co"}
@@ -175,8 +177,8 @@ func TestNothingIsPostedWithoutKnockOrWithoutACard(t *testing.T) {
 func TestAFloodStopsAtItsLimitAndDecidesNothing(t *testing.T) {
 	r := &rig{total: 100}
 	expect(t, r.check(t, conformance.Options{Flood: true, FloodLimit: 20}), nil, []int{28, 31, 32})
-	if got := r.responses.Load(); got != 21 {
-		t.Errorf("the responder ran %d times, want 20 and the first contact", got)
+	if got := r.responses.Load(); got != 23 {
+		t.Errorf("the responder ran %d times, want 20 and one for each dialect", got)
 	}
 }
 

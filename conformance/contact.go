@@ -31,6 +31,7 @@ func (c *checker) checkFirstContact(ctx context.Context) {
 	case !res.isReply():
 		c.skip(aeLadder, "row 11 needs an answered knock (AE-20)")
 	default:
+		c.spent = append(c.spent, spent{draft: d})
 		c.climb(ctx, newRung(11, "a knock sent twice"), d.body())
 		c.climb(ctx, newRung(10, "a used messageId and another key's signature"), d.body(forged))
 	}

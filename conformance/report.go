@@ -20,7 +20,7 @@ const (
 
 // A Result is the verdict on one requirement.
 type Result struct {
-	ID      string `json:"id"` // such as "AE-18"
+	ID      string `json:"id"` // such as "AE-18" or "A2A-1"
 	Subject string `json:"subject"`
 	Status  Status `json:"status"`
 	// Detail is what was seen, or why the requirement was skipped. Any text of
@@ -79,7 +79,7 @@ func (c *checker) report(ctx context.Context, which []requirement) (Report, erro
 }
 
 func (c *checker) result(r requirement) Result {
-	result := Result{ID: fmt.Sprintf("AE-%d", r), Subject: catalogue[r].subject}
+	result := Result{ID: r.id(), Subject: catalogue[r].subject}
 	for _, status := range []Status{Fail, Skipped, Pass} {
 		if details := c.findings[r][status]; len(details) > 0 {
 			result.Status, result.Detail = status, summarise(details)

@@ -1,6 +1,8 @@
 package conformance
 
-// A requirement is an AE number.
+import "fmt"
+
+// A requirement is an AE number or, past those, something of A2A that a card may advertise.
 type requirement int
 
 const (
@@ -36,11 +38,23 @@ const (
 	aePrefer
 	aeLabels31
 	aeLabels32
+
+	a2aSignatures
+	a2aJSONRPC
+	a2aHTTPJSON
+	a2aReplay
 )
+
+func (r requirement) id() string {
+	if r > aeLabels32 {
+		return fmt.Sprintf("A2A-%d", r-aeLabels32)
+	}
+	return fmt.Sprintf("AE-%d", r)
+}
 
 func allRequirements() []requirement {
 	var all []requirement
-	for r := aeCard; r <= aeLabels32; r++ {
+	for r := aeCard; r <= a2aReplay; r++ {
 		all = append(all, r)
 	}
 	return all
@@ -123,4 +137,12 @@ var catalogue = map[requirement]struct {
 		`Put prefer under agentEntry only, the same in card and envelope. Each entry is "page", "card" or "mcp", or {"kind", "when"} with when one of person, alone, key, no-key, token, browser.`},
 	aeLabels31: {needs: needsInside, subject: "optional visitor labels"},
 	aeLabels32: {needs: needsInside, subject: "optional visitor labels"},
+	a2aSignatures: {needsCard, "the card's signatures verify",
+		"Sign the RFC 8785 form of the card, less signatures, with the key of its did, and sign again when the card changes. Let no proxy rewrite the body. Or take signatures off the card."},
+	a2aJSONRPC: {needsKnock, "JSONRPC 1.0 answers as advertised",
+		"Answer SendMessage under A2A-Version: 1.0 with a signed {message}, an unknown version with -32009, and a keyless knock with -31401 and a data array that holds an ErrorInfo and the terms. Let proxies pass A2A-Version on. Or take the interface off the card."},
+	a2aHTTPJSON: {needsKnock, "HTTP+JSON 1.0 answers as advertised",
+		"Route POST <url>/message:send to the door. Answer a knock with a signed {message}, an unknown version with 400 and the reason VERSION_NOT_SUPPORTED, and a keyless knock with 401 and details that hold an ErrorInfo and the terms. Or take the interface off the card."},
+	a2aReplay: {needsKnock, "a knock in one dialect is a replay in the others",
+		"Keep one record of used message ids for all dialects, and for all nodes (in Caddy, store redis)."},
 }

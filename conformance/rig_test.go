@@ -98,13 +98,13 @@ func (r *rig) check(t *testing.T, options conformance.Options) conformance.Repor
 	return report
 }
 
-// expect holds a report to exactly these failures and, unless skipped is nil, these skips.
+// expect holds a report to exactly these AE failures and, unless skipped is nil, these skips.
 func expect(t *testing.T, report conformance.Report, failed, skipped []int) {
 	t.Helper()
-	if len(report.Results) != 32 {
-		t.Fatalf("the report has %d results, want 32", len(report.Results))
+	if len(report.Results) != 36 {
+		t.Fatalf("the report has %d results, want 36", len(report.Results))
 	}
-	for i, result := range report.Results {
+	for i, result := range report.Results[:32] {
 		want := conformance.Pass
 		if slices.Contains(failed, i+1) {
 			want = conformance.Fail
@@ -270,7 +270,7 @@ func editCard(change func(object)) tamper {
 
 func editAccepts(change func(object)) tamper {
 	return func(x *exchange) {
-		if x.has(`"accepts":`) {
+		if x.has(`"accepts":`) && x.refused(wire.CodeSignature) {
 			x.edit(func(o object) { change(o.at("error", "data")["accepts"].([]any)[0].(map[string]any)) })
 		}
 	}

@@ -16,8 +16,9 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check URL",
 		Short: "Check any door against Agent Entry v1",
-		Long: `Check any door against Agent Entry v1, and say how to mend each failure.
-It only reads, unless told to knock or to flood. Do those to a door of your own.`,
+		Long: `Check any door against Agent Entry v1 and against what its card advertises of A2A 1.0,
+and say how to mend each failure. It only reads, unless told to knock or to flood.
+Do those to a door of your own.`,
 		Example: "  distillctl check https://studio.example\n  distillctl check --knock https://studio.example",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -35,7 +36,7 @@ It only reads, unless told to knock or to flood. Do those to a door of your own.
 		},
 	}
 	dial.addFlags(cmd)
-	cmd.Flags().BoolVar(&options.Knock, "knock", false, "also send knocks; one or two reach the responder")
+	cmd.Flags().BoolVar(&options.Knock, "knock", false, "also send knocks; one for each A2A dialect reaches the responder, and one for an unsigned lane")
 	cmd.Flags().BoolVar(&options.Flood, "flood", false, "also fill the lanes, which turns other visitors away for a minute")
 	cmd.Flags().IntVar(&options.FloodLimit, "flood-limit", conformance.DefaultFloodLimit, "the most `knocks` that --flood sends to each lane")
 	return cmd
