@@ -18,6 +18,7 @@ const appID = "agent_entry"
 // some rules concern several doors at once.
 type app struct {
 	handlers []*Handler
+	domains  map[string]bool
 }
 
 // CaddyModule returns the Caddy module information.
@@ -49,18 +50,26 @@ func (a *app) add(h *Handler) error {
 			mine.yieldsTo[theirs.at.Host], theirs.yieldsTo[mine.at.Host] = true, true
 		}
 	}
+	a.noteDomains(h)
 	a.handlers = append(a.handlers, h)
 	return nil
 }
 
 // Start implements caddy.App.
 func (a *app) Start() error {
+	if err := a.linkDomains(); err != nil {
+		return err
+	}
 	for _, h := range a.handlers {
 		if err := h.start(a.hasRoot(h)); err != nil {
-			return fmt.Errorf("opening the door at %s: %w", h.plan.at, err)
+			return h.openingError(err)
 		}
 	}
 	return nil
+}
+
+func (h *Handler) openingError(err error) error {
+	return fmt.Errorf("opening the door at %s: %w", h.plan.at, err)
 }
 
 // Stop implements caddy.App. The doors close in Cleanup, after the listeners.

@@ -31,14 +31,21 @@ func init() {
 //		skills_file <path>
 //		prefer <kind>[:<when>]...
 //		domains <host>...
-//		how_to <url>
+//		domain_linkage off
+//		how_to <url> | published
 //		root_card off
 //		signpost off
+//		web_bot_auth <jwks file>...
 //		responder <url | /path> {
 //			timeout <duration>
 //			header <name> <value>
 //			secret <whsec_...>
-//			format envelope
+//			format envelope | openai | a2a
+//			model <name>
+//			system <text>
+//			a2a_version 0.3 | 1.0
+//			body <json>
+//			reply <json pointer>
 //		}
 //		rate {
 //			account <n>
@@ -69,9 +76,11 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		{"skills_file", oneValue(&h.SkillsFile, "/etc/caddy/skills.json")},
 		{"prefer", h.unmarshalPrefer},
 		{"domains", values(&h.Domains, "example.com")},
+		{"domain_linkage", onOff(&h.DomainLinkage)},
 		{"how_to", oneValue(&h.HowTo, "https://example.com/agents")},
 		{"root_card", onOff(&h.RootCard)},
 		{"signpost", onOff(&h.Signpost)},
+		{"web_bot_auth", values(&h.WebBotAuth, "/etc/caddy/bot.json")},
 		{"responder", nested(&h.Responder, (*Responder).unmarshal)},
 		{"rate", nested(&h.Rate, (*Rate).unmarshal)},
 		{"store", nested(&h.Store, (*Store).unmarshal)},
@@ -104,7 +113,7 @@ type option struct {
 
 // repeatable lists the options whose lines add up. A second line of any other
 // would silently replace the first.
-var repeatable = []string{"prefer", "domains", "header"}
+var repeatable = []string{"prefer", "domains", "header", "web_bot_auth"}
 
 func block(d *caddyfile.Dispenser, owner string, options []option) error {
 	names := make([]string, len(options))

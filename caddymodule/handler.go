@@ -14,6 +14,7 @@ import (
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/door"
+	"github.com/caddyagententry/caddy-agent-entry/internal/linkage"
 )
 
 func init() {
@@ -54,7 +55,12 @@ type Handler struct {
 	// At most five hosts that vouch for this door.
 	Domains []string `json:"domains,omitempty"`
 
-	// The URL of a page that explains the door to agents.
+	// Whether the door serves /.well-known/did-configuration.json when domains
+	// names its own host. False on one door holds for its whole host. Default: true
+	DomainLinkage *bool `json:"domain_linkage,omitempty"`
+
+	// The URL of a page that explains the door to agents, or "published" to have
+	// the door host the SKILL.md that distillctl installs beside the skills file.
 	HowTo string `json:"how_to,omitempty"`
 
 	// Whether a door on a path also serves its card at the origin's root. Default: true
@@ -62,6 +68,10 @@ type Handler struct {
 
 	// Whether the site's GET and HEAD responses link to the card. Default: true
 	Signpost *bool `json:"signpost,omitempty"`
+
+	// JWKS files with the keys of Web Bot Auth signers to recognise, read when the
+	// configuration loads. A match gives wba_did to the responder and the trace.
+	WebBotAuth []string `json:"web_bot_auth,omitempty"`
 
 	// Who answers the knocks. Required.
 	Responder *Responder `json:"responder,omitempty"`
@@ -85,7 +95,9 @@ type Handler struct {
 	open    atomic.Pointer[door.Door]
 	opened  chan struct{}
 	view    view
-	undo    []func() error // releases what start took, and only that
+	linkage *linkage.Daily         // nil unless the door serves its host's file
+	howTo   atomic.Pointer[[]byte] // nil unless it hosts a published page
+	undo    []func() error         // releases what start took, and only that
 }
 
 // CaddyModule returns the Caddy module information.
@@ -130,7 +142,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	if h.plan.responder.hides(original.URL.Path) {
 		return caddyhttp.Error(http.StatusNotFound, errors.New("only the door may call its responder"))
 	}
-	if h.plan.yieldsTo[r.Host] {
+	if h.plan.yieldsTo[r.Host] || h.plan.isOthersLinkage(r, original.URL.Path) {
 		// The other door may be in another site block, and never see this request.
 		// No door answers "*", so this only strips the Agent-Entry-* headers.
 		h.standby.Intercept(&capture{header: http.Header{}}, r, "*")

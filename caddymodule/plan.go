@@ -31,6 +31,9 @@ type plan struct {
 	// yieldsTo holds the hosts of other doors with the same mount, which may
 	// share a site block with this one.
 	yieldsTo map[string]bool
+	// allDomains holds the hosts that any door of the configuration claims.
+	allDomains map[string]bool
+	hostsHowTo bool
 }
 
 // problems gathers every mistake in the options, so one run reports them all.
@@ -100,13 +103,16 @@ func (h *Handler) makePlan() error {
 	}
 	h.plan.door = cfg
 	h.plan.at, _ = address.Parse(cfg.Card.URL) // door.New reports the error
+	h.plan.door.Recognize = h.planWebBotAuth(&p)
 	h.plan.responder = h.Responder.plan(&p, cfg.Card.Name)
 	h.plan.traceDir = h.Trace.plan(&p)
 	h.plan.store = h.Store.plan(&p)
 	if h.plan.skillsFile = p.path("skills_file", h.SkillsFile); h.SkillsFile == "" && h.plan.traceDir != "" {
 		h.plan.skillsFile = filepath.Join(h.plan.traceDir, tracedir.SkillsFile)
 	}
+	h.planDocuments(&p)
 
+	cfg = h.plan.door
 	cfg.Key, cfg.Responder = keyfile.New(), new(responder.Client)
 	var err error
 	if h.standby, err = door.New(cfg); err != nil {

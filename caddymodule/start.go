@@ -63,21 +63,24 @@ func (h *Handler) start(hasRoot bool) (err error) {
 	return nil
 }
 
-// followSkills loads the menu, and keeps the card and door.json equal to it.
+// followSkills loads the menu and the how-to, and keeps the card and door.json equal to them.
 func (h *Handler) followSkills(d *door.Door, trace *traceUser) error {
 	if h.plan.skillsFile == "" {
 		return nil
 	}
+	record := func(err error) error {
+		if err == nil && trace != nil {
+			trace.setCard(d.Card().JSON())
+		}
+		return err
+	}
 	watcher := &skillsfile.Watcher{
-		Path: h.plan.skillsFile,
-		Log:  h.ctx.Slogger().With("url", h.plan.at.String()),
-		Apply: func(skills []card.Skill) error {
-			err := d.SetSkills(skills)
-			if err == nil && trace != nil {
-				trace.setCard(d.Card().JSON())
-			}
-			return err
-		},
+		Path:  h.plan.skillsFile,
+		Log:   h.ctx.Slogger().With("url", h.plan.at.String()),
+		Apply: func(skills []card.Skill) error { return record(d.SetSkills(skills)) },
+	}
+	if h.plan.hostsHowTo {
+		watcher.ApplyHowTo = func(page []byte) error { return record(h.setHowTo(d, page)) }
 	}
 	if err := watcher.Load(); err != nil {
 		return err

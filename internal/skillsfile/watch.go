@@ -1,4 +1,5 @@
-// Package skillsfile keeps a running door's menu equal to its skills file.
+// Package skillsfile keeps a running door's menu equal to its skills file, and its
+// how-to equal to the one published beside that file.
 package skillsfile
 
 import (
@@ -16,27 +17,33 @@ import (
 // file systems and swapped symbolic links.
 const interval = 500 * time.Millisecond
 
-// A Watcher follows one file.
+// A Watcher follows one skills file.
 type Watcher struct {
 	Path  string
 	Apply func([]card.Skill) error
-	Log   *slog.Logger
+	// ApplyHowTo, if set, is given the published SKILL.md, or nil once there is none.
+	ApplyHowTo func([]byte) error
+	Log        *slog.Logger
 
-	current []card.Skill
-	problem string // the last one logged, so that it is logged once
+	menu  followed[[]card.Skill]
+	howTo followed[[]byte]
 }
 
 // Load applies the file for the first time. A missing file is an empty menu.
 func (w *Watcher) Load() error {
 	skills, err := card.ReadSkills(w.Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		w.problem = err.Error()
+		w.menu.problem = err.Error()
 		w.Log.Warn("the skills file does not exist, so the menu is empty until it does", "path", w.Path)
 	} else if err != nil {
 		return err
 	}
-	w.current = skills
-	return w.Apply(skills)
+	w.menu.current = skills
+	if err := w.Apply(skills); err != nil {
+		return err
+	}
+	w.pollHowTo()
+	return nil
 }
 
 // Run polls until ctx is done.
@@ -53,27 +60,41 @@ func (w *Watcher) Run(ctx context.Context) {
 	}
 }
 
-// Poll applies the file if it has changed. A broken one keeps the last good menu.
+// Poll applies what has changed. A broken file keeps the last good one.
 func (w *Watcher) Poll() {
 	skills, err := card.ReadSkills(w.Path)
-	missing := errors.Is(err, fs.ErrNotExist)
-	if (err == nil || missing) && !reflect.DeepEqual(skills, w.current) {
-		if refused := w.Apply(skills); refused != nil {
+	changed, problem := w.menu.offer(skills, err, w.Apply)
+	if changed {
+		w.Log.Info("the menu changed", "path", w.Path, "skills", len(skills))
+	}
+	if errors.Is(problem, fs.ErrNotExist) {
+		w.Log.Warn("the skills file is gone, so the menu is empty", "path", w.Path)
+	} else if problem != nil {
+		w.Log.Error("the skills file is broken; keeping the last good menu", "path", w.Path, "error", problem.Error())
+	}
+	w.pollHowTo()
+}
+
+// followed is what is known of one file.
+type followed[T any] struct {
+	current T
+	problem string // the last one reported, so that it is logged once
+}
+
+// offer applies the outcome of a read if it is new. A missing file is the zero
+// value. A problem is returned only when it first appears.
+func (f *followed[T]) offer(value T, err error, apply func(T) error) (changed bool, problem error) {
+	if (err == nil || errors.Is(err, fs.ErrNotExist)) && !reflect.DeepEqual(value, f.current) {
+		if refused := apply(value); refused != nil {
 			err = refused
 		} else {
-			w.current = skills
-			w.Log.Info("the menu changed", "path", w.Path, "skills", len(skills))
+			f.current, changed = value, true
 		}
 	}
-	switch {
-	case err == nil:
-		w.problem = ""
-		return
-	case err.Error() == w.problem:
-	case missing:
-		w.Log.Warn("the skills file is gone, so the menu is empty", "path", w.Path)
-	default:
-		w.Log.Error("the skills file is broken; keeping the last good menu", "path", w.Path, "error", err.Error())
+	if err == nil {
+		f.problem = ""
+	} else if err.Error() != f.problem {
+		f.problem, problem = err.Error(), err
 	}
-	w.problem = err.Error()
+	return changed, problem
 }

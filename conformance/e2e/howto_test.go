@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/caddyagententry/caddy-agent-entry/conformance"
+	"github.com/caddyagententry/caddy-agent-entry/internal/caddytest"
+)
+
+func TestThePublishedHowToIsHostedAndOnTheCardOnlyWhileItExists(t *testing.T) {
+	t.Parallel()
+	c, _ := newCaddy(t, caddytest.Echo)
+	withOrigin(t, c)
+	c.WriteFile("trace/proposal/SKILL.md", "# Only proposed")
+	c.Start(site("/desk", byURL+"trace trace\nhow_to published", toOrigin))
+	url, installed := c.URL+"/desk/.well-known/agent-entry/SKILL.md", "trace/skills.json.d/SKILL.md"
+	wantNone := func() {
+		t.Helper()
+		caddytest.Eventually(t, "the address to be the site's", func() bool { return get(t, c, url).Status == originStatus })
+		if card := c.Door(c.URL).Card; bytes.Contains(card, []byte(`"howTo"`)) {
+			t.Errorf("with nothing published, the card is %s", card)
+		}
+	}
+	wantNone()
+
+	if ran := caddytest.Distillctl(t, "skills", c.Path("trace"), "add", "hours", "--name", "Opening hours", "--trusted"); ran.Exit != 0 {
+		t.Fatal(ran)
+	}
+	caddytest.Eventually(t, "howTo on the card", func() bool { return bytes.Contains(c.Door(c.URL).Card, []byte(`"howTo":"`+url+`"`)) })
+	if page := string(get(t, c, url).Body); page != caddytest.ReadFile(t, c.Path(installed)) || !strings.Contains(page, "Opening hours") {
+		t.Errorf("the door serves %q", page)
+	}
+	wantDocumentRules(t, c, url, "text/markdown; charset=utf-8")
+	if exit, results := checked(t, c.URL); exit != 0 || results["AE-9"].Status != conformance.Pass {
+		t.Errorf("check exits %d with %+v", exit, results)
+	}
+
+	c.WriteFile(installed, "# Edited")
+	caddytest.Eventually(t, "the edit", func() bool { return string(get(t, c, url).Body) == "# Edited" })
+	c.Restart()
+	if page := get(t, c, url).Body; string(page) != "# Edited" {
+		t.Errorf("after a restart the door serves %q", page)
+	}
+	if err := os.Remove(c.Path(installed)); err != nil {
+		t.Fatal(err)
+	}
+	wantNone()
+}
+
+func TestHowToPublishedNeedsASkillsFile(t *testing.T) {
+	t.Parallel()
+	c, _ := newCaddy(t, caddytest.Echo)
+	if err := c.Validate(site("", byURL+"how_to published", "")); err == nil || !strings.Contains(err.Error(), "skills_file") {
+		t.Errorf("validate gave %v", err)
+	}
+}
