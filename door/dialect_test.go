@@ -132,11 +132,12 @@ func TestEveryCheckHoldsIn10WithItsOwnCode(t *testing.T) {
 			if plain {
 				code, status = c.status, c.status
 			}
-			if a.status != status || a.code != code || len(a.details) == 0 || a.details[0].Reason != c.reason ||
+			if a.status != status || a.code != code || len(a.details) != 2 || a.details[0].Reason != c.reason ||
 				a.details[0].Type != "type.googleapis.com/google.rpc.ErrorInfo" || a.details[0].Metadata["code"] != strconv.Itoa(c.was03) {
 				f.Fatalf("%s: HTTP %d %.400s", c.reason, a.status, a.body)
 			}
-			equal(f, c.reason+" carries the terms", len(a.details) == 2 && string(a.details[1].Accepts[0]) == string(f.door.Card().Terms()), c.reason == "UNSIGNED")
+			equal(f, "the reason where the Go SDK reads it", a.details[1].Reason, c.reason)
+			equal(f, c.reason+" carries the terms", len(a.details[1].Accepts) == 1 && string(a.details[1].Accepts[0]) == string(f.door.Card().Terms()), c.reason == "UNSIGNED")
 			equal(f, c.reason+" has Retry-After", a.header.Get("Retry-After") != "", c.reason == "RATE_LIMITED")
 		}
 	}, withLanes(ratelane.Limits{Account: 1, Total: 9}))

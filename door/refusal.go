@@ -35,7 +35,7 @@ var (
 	textTooLarge = &refusal{"text_too_large", wire.CodeTextTooLarge,
 		"Send at most 65536 bytes of text."}
 	keyless = &refusal{"unsigned", wire.CodeSignature,
-		"This door answers signed messages, and any key will do. Follow the terms that come with this error, then send again."}
+		"This door answers signed messages, and any key will do. Follow the terms that come with this error and are in the card's securitySchemes, then send again."}
 	partialEnvelope = &refusal{"partial_envelope", wire.CodeSignature,
 		"Send all of from, to and sig in the message's metadata."}
 	wrongRecipient = &refusal{"wrong_recipient", wire.CodeRecipient,

@@ -41,19 +41,24 @@ func (r *refusal) plainStatus() (int, string) {
 }
 
 // appendDetails appends A2A 1.0's array of details. code is the refusal's in 0.3.
+// The Struct repeats the ErrorInfo because the Go SDK drops that one's reason,
+// and over HTTP+JSON all of it.
 func (r *refusal) appendDetails(b []byte, code int, terms []byte) []byte {
 	domain := "muretai.net"
 	if r == unknownVersion {
 		domain = "a2a-protocol.org"
 	}
-	b = wire.AppendString(append(b, `[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":`...), strings.ToUpper(r.cause))
+	reason := strings.ToUpper(r.cause)
+	b = wire.AppendString(append(b, `[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":`...), reason)
 	b = wire.AppendString(append(b, `,"domain":`...), domain)
 	b = strconv.AppendInt(append(b, `,"metadata":{"code":"`...), int64(code), 10)
 	b = append(wire.AppendString(append(b, `","detail":`...), r.detail), "}}"...)
+	b = wire.AppendString(append(b, `,{"@type":"type.googleapis.com/google.protobuf.Struct","reason":`...), reason)
+	b = wire.AppendString(append(b, `,"detail":`...), r.detail)
 	if terms != nil {
-		b = append(append(append(b, `,{"@type":"type.googleapis.com/google.protobuf.Struct","accepts":[`...), terms...), "]}"...)
+		b = append(append(append(b, `,"accepts":[`...), terms...), ']')
 	}
-	return append(b, ']')
+	return append(b, "}]"...)
 }
 
 func writePlainRefusal(w http.ResponseWriter, r *refusal, terms []byte) {
@@ -64,7 +69,8 @@ func writePlainRefusal(w http.ResponseWriter, r *refusal, terms []byte) {
 	}
 	b := strconv.AppendInt(append(make([]byte, 0, 512+len(terms)), `{"error":{"code":`...), int64(status), 10)
 	b = wire.AppendString(append(b, `,"status":`...), name)
-	b = wire.AppendString(append(b, `,"message":`...), message)
+	// The JavaScript SDK shows its caller the message and none of the details.
+	b = wire.AppendString(append(b, `,"message":`...), message+". "+r.detail)
 	b = r.appendDetails(append(b, `,"details":`...), code, terms)
 	writeJSON(w, status, append(b, "}}"...))
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +38,9 @@ func CardViews(card []byte) (views [][]byte, err error) {
 	var members map[string]any
 	if err := json.Unmarshal(card, &members); err != nil {
 		return nil, err
+	}
+	if members == nil {
+		return nil, errors.New("the card is null, not an object")
 	}
 	delete(members, "signatures")
 	for _, view := range []any{members, withoutEmpty(definedByA2A(members))} {
