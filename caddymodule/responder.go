@@ -34,8 +34,25 @@ type Responder struct {
 	// A whsec_ secret with which to sign each call as a Standard Webhook.
 	Secret string `json:"secret,omitempty"`
 
-	// What the responder speaks: "envelope". Default: envelope
+	// What the responder speaks: "envelope", "openai" or "a2a". Default: envelope
 	Format string `json:"format,omitempty"`
+
+	// The model to ask. Required with the format openai.
+	Model string `json:"model,omitempty"`
+
+	// The system message, for the format openai.
+	System string `json:"system,omitempty"`
+
+	// The agent's protocol version, for the format a2a: "0.3" or "1.0".
+	// Default: found by asking the agent
+	A2AVersion string `json:"a2a_version,omitempty"`
+
+	// A JSON template to send in place of the envelope. Its strings may hold
+	// {text}, {conversation} and the envelope's other fields.
+	Body string `json:"body,omitempty"`
+
+	// A JSON pointer (RFC 6901) to the text in the answer. "" is the whole answer.
+	Reply *string `json:"reply,omitempty"`
 }
 
 const (
@@ -51,7 +68,12 @@ func (r *Responder) unmarshal(d *caddyfile.Dispenser) error {
 		{"timeout", duration(&r.Timeout, "30s")},
 		{"header", r.unmarshalHeader},
 		{"secret", oneValue(&r.Secret, "{env.DOOR_SECRET}")},
-		{"format", oneValue(&r.Format, "envelope")},
+		{"format", oneValue(&r.Format, "openai")},
+		{"model", oneValue(&r.Model, "llama3.2")},
+		{"system", oneValue(&r.System, `"You answer for Example Studio."`)},
+		{"a2a_version", oneValue(&r.A2AVersion, "1.0")},
+		{"body", r.unmarshalBody},
+		{"reply", r.unmarshalReply},
 	})
 }
 
@@ -87,13 +109,11 @@ func (r *Responder) plan(p *problems, name string) (plan responderPlan) {
 	if r.Timeout < 0 {
 		p.addf("responder", "timeout must be positive; write for example `timeout 30s`")
 	}
-	if r.Format != "" && r.Format != "envelope" {
-		p.addf("responder", "%q is not a format; write `format envelope`", r.Format)
-	}
 	plan.config = responder.Config{
 		URL: target, Timeout: cmp.Or(time.Duration(r.Timeout), defaultTimeout),
-		Header: r.planHeaders(p), Signer: r.planSigner(p), Format: responder.Envelope{Name: name},
+		Header: r.planHeaders(p), Signer: r.planSigner(p),
 	}
+	plan.config.Format, plan.config.Secrets = r.planFormat(p, name)
 	return plan
 }
 
@@ -137,6 +157,11 @@ func (p responderPlan) hides(requested string) bool {
 func (h *Handler) newResponder(did string) door.Responder {
 	cfg := h.plan.responder.config
 	cfg.DoorDID = did
+	h.warnOfUnseenRehearsals()
+	if agent, ok := cfg.Format.(responder.A2A); ok {
+		agent.Threads = h.openThreads(did + " " + cfg.URL.String())
+		cfg.Format = agent
+	}
 	if h.plan.responder.sitePath == "" {
 		transport := responder.NewTransport()
 		h.undo = append(h.undo, func() error {

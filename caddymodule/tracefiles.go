@@ -112,7 +112,7 @@ func (u *traceUser) describeDoor() {
 	lane := plan.door.Limits.Rehearsal
 	if err := errors.Join(
 		tracedir.SetRehearsalKey(u.dir.path, u.key, lane > 0),
-		tracedir.WriteManifest(u.dir.path, tracedir.Manifest{URL: plan.at.String(), Card: u.card, SkillsFile: plan.skillsFile, RehearsalLane: lane}),
+		tracedir.WriteManifest(u.dir.path, tracedir.Manifest{URL: plan.at.String(), Card: u.card, SkillsFile: plan.skillsFile, RehearsalLane: lane, RehearsalUnseen: !plan.responder.config.Format.TellsRehearsal()}),
 	); err != nil {
 		u.h.logger.Error("could not update the trace directory", zap.Error(err))
 	}

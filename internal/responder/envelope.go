@@ -2,8 +2,8 @@ package responder
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,12 +13,20 @@ import (
 )
 
 // Envelope is the door's own format: all that is known about a knock, as JSON.
+// Body and Reply each fit one half of it to another API.
 type Envelope struct {
 	// Name is the door's name.
 	Name string
 	// OnPlainText, if set, is called when an answer is text/plain.
 	OnPlainText func()
+	// Body, if set, is sent in place of the envelope.
+	Body *Template
+	// Reply, if set, is where the text is in the answer.
+	Reply *jsontext.Pointer
 }
+
+// TellsRehearsal implements Format.
+func (e Envelope) TellsRehearsal() bool { return e.Body == nil || e.Body.uses("rehearsal") }
 
 type envelope struct {
 	Text         string  `json:"text"`
@@ -54,12 +62,17 @@ func (e Envelope) ask(ctx context.Context, c *Client, k door.Knock) (door.Answer
 	if err != nil {
 		return door.Answer{}, err
 	}
-	res, err := c.post(ctx, body)
+	if e.Body != nil {
+		body = e.Body.fill(body)
+	}
+	res, err := c.post(ctx, body, nil)
 	switch {
 	case err != nil:
 		return door.Answer{}, err
+	case e.Reply != nil:
+		return c.answerAt(*e.Reply, res)
 	case res.isJSON():
-		return parseAnswer(res.body)
+		return c.parseAnswer(res.body)
 	case res.media != "text/plain":
 		return door.Answer{}, fmt.Errorf("the responder answered with Content-Type %.80q; it must be application/json or text/plain, and an HTML page is never signed", res.media)
 	}
@@ -69,18 +82,23 @@ func (e Envelope) ask(ctx context.Context, c *Client, k door.Knock) (door.Answer
 	return door.Answer{Text: string(res.body)}, nil
 }
 
-func parseAnswer(body []byte) (door.Answer, error) {
+func (c *Client) parseAnswer(body []byte) (door.Answer, error) {
 	var fields struct {
 		Text    string         `json:"text"`
 		Outcome jsontext.Value `json:"outcome"`
 		Skill   jsontext.Value `json:"skill"`
 		Missing jsontext.Value `json:"missing"`
+		Error   jsontext.Value `json:"error"`
 	}
 	if err := json.Unmarshal(body, &fields); err != nil {
-		return door.Answer{}, fmt.Errorf(`the responder's answer is not a JSON object like {"text": "..."}: %w`, err)
+		return door.Answer{}, fmt.Errorf(`the responder's answer is not a JSON object like {"text": "..."}: %s`, c.quote(err.Error()))
 	}
-	if strings.TrimSpace(fields.Text) == "" {
-		return door.Answer{}, fmt.Errorf(`the responder's JSON has an empty or no "text"`)
+	// Beside a text, "error": "sold_out" is the responder's own note and no failure.
+	if err := c.reportedError(wire.Value(fields.Error)); err != nil && (isBlank(fields.Text) || fields.Error.Kind() == '{') {
+		return door.Answer{}, err
+	}
+	if isBlank(fields.Text) {
+		return door.Answer{}, errors.New(`the responder's JSON has an empty or no "text"; if the text is elsewhere, point to it with reply`)
 	}
 	answer := door.Answer{Text: fields.Text, Outcome: label(wire.Value(fields.Outcome)), Skill: label(wire.Value(fields.Skill))}
 	if missing := wire.Value(fields.Missing); !missing.IsNull() {

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"mime"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -38,15 +40,22 @@ type Config struct {
 	Signer  *webhooks.Webhook
 	DoorDID string
 	Format  Format
+	// Secrets are kept out of errors, as are the values in Header and URL.
+	Secrets []string
 }
 
 // A Format turns a knock into calls to one kind of backend.
 type Format interface {
+	// TellsRehearsal reports whether the backend learns that a knock is a rehearsal.
+	TellsRehearsal() bool
 	ask(ctx context.Context, c *Client, k door.Knock) (door.Answer, error)
 }
 
 // Client is a door.Responder. It never retries and follows no redirect.
-type Client struct{ cfg Config }
+type Client struct {
+	cfg      Config
+	redactor *strings.Replacer
+}
 
 // New returns a client for cfg.
 func New(cfg Config) *Client {
@@ -60,8 +69,9 @@ func New(cfg Config) *Client {
 		header[http.CanonicalHeaderKey(name)] = values
 	}
 	header.Set(DoorHeader, cfg.DoorDID)
+	redactor := newRedactor(cfg, header.Get("Authorization"))
 	cfg.Header = header
-	return &Client{cfg}
+	return &Client{cfg, redactor}
 }
 
 // NewTransport returns a transport for a responder that is called directly. It
@@ -89,6 +99,8 @@ func (c *Client) Respond(ctx context.Context, k door.Knock) (door.Answer, error)
 		return answer, nil
 	case ctx.Err() != nil:
 		return door.Answer{}, fmt.Errorf("the visitor left before the responder answered: %w", ctx.Err())
+	case errors.Is(err, errStillWorking):
+		return door.Answer{}, fmt.Errorf("%w at the timeout of %s", err, c.cfg.Timeout)
 	case call.Err() != nil:
 		return door.Answer{}, fmt.Errorf("the responder did not answer within its timeout of %s", c.cfg.Timeout)
 	}
@@ -106,7 +118,7 @@ func (r response) isJSON() bool {
 }
 
 // post makes one call. Its errors leave out the URL, which may hold a token.
-func (c *Client) post(ctx context.Context, body []byte) (response, error) {
+func (c *Client) post(ctx context.Context, body []byte, extra http.Header) (response, error) {
 	req := (&http.Request{
 		Method: http.MethodPost, URL: c.cfg.URL, Host: c.cfg.Header.Get("Host"), Header: c.cfg.Header.Clone(),
 		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
@@ -114,6 +126,7 @@ func (c *Client) post(ctx context.Context, body []byte) (response, error) {
 		GetBody: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil },
 	}).WithContext(ctx)
 	delete(req.Header, "Host")
+	maps.Copy(req.Header, extra)
 	if c.cfg.Signer != nil {
 		id, now := "msg_"+rand.Text(), time.Now()
 		signature, err := c.cfg.Signer.Sign(id, now, body)
@@ -129,16 +142,23 @@ func (c *Client) post(ctx context.Context, body []byte) (response, error) {
 		return response{}, fmt.Errorf("calling the responder: %w", err)
 	}
 	defer res.Body.Close()
-	return readResponse(res)
+	return c.readResponse(res)
 }
 
-func readResponse(res *http.Response) (response, error) {
+// streams are the media types of an answer that comes in pieces, and may never end.
+var streams = []string{"text/event-stream", "application/x-ndjson", "application/jsonl"}
+
+func (c *Client) readResponse(res *http.Response) (response, error) {
+	media, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
 	switch res.StatusCode / 100 {
 	case 2:
 	case 3:
 		return response{}, fmt.Errorf("the responder answered with a redirect (HTTP %d), which is not followed; configure its final address", res.StatusCode)
 	default:
-		return response{}, fmt.Errorf("the responder answered HTTP %d %s", res.StatusCode, http.StatusText(res.StatusCode))
+		return response{}, c.statusError(res, media)
+	}
+	if slices.Contains(streams, media) {
+		return response{}, fmt.Errorf("the responder answered with a stream (%s), which the door did not ask for; turn its streaming off", media)
 	}
 	body, err := io.ReadAll(io.LimitReader(res.Body, maxAnswer+1))
 	switch {
@@ -151,7 +171,6 @@ func readResponse(res *http.Response) (response, error) {
 	case res.Header.Get("Content-Encoding") != "" && !strings.EqualFold(res.Header.Get("Content-Encoding"), "identity"):
 		return response{}, errors.New("the responder compressed its answer, which the door did not ask for")
 	}
-	media, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
 	// A PHP file saved with a byte order mark sends it ahead of its output.
 	body, err = textfile.Decode(body)
 	return response{media, body}, err

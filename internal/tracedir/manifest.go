@@ -38,6 +38,8 @@ type Manifest struct {
 	SkillsFile string `json:"skills_file"`
 	// RehearsalLane is that lane's size, or zero if it is off.
 	RehearsalLane int `json:"rehearsal_lane"`
+	// RehearsalUnseen is true if the responder is not told which knocks are rehearsals.
+	RehearsalUnseen bool `json:"rehearsal_unseen,omitzero"`
 }
 
 // WriteManifest writes door.json, given the absolute path of the skills file.

@@ -35,7 +35,11 @@ func (j *job) openDoor(ctx context.Context) {
 	case door.Elsewhere():
 		j.notef("Note: the card names %s, but %s was dialled.", door.Address.Origin(), door.Dialled.Origin())
 	}
-	j.notef("Rehearsing on %s. At most %d knocks reach your responder, each marked as a rehearsal.", door.Dialled, j.MaxKnocks)
+	if j.Site.RehearsalUnseen {
+		j.notef("Warning: rehearsing on %s, whose responder cannot see `rehearsal`. It takes up to %d knocks for real requests, and may act on them.", door.Dialled, j.MaxKnocks)
+	} else {
+		j.notef("Rehearsing on %s. At most %d knocks reach your responder, each marked as a rehearsal.", door.Dialled, j.MaxKnocks)
+	}
 	j.door = &rehearse.Rehearser{
 		Door: door, Key: key, Rules: j.owner.Replies, MaxKnocks: j.MaxKnocks, Sent: func(int) {},
 		Waiting: sync.OnceFunc(func() {

@@ -26,6 +26,8 @@ type Site struct {
 	Card                        jsontext.Value
 	// RehearsalLane is that lane's size, or zero if it is off.
 	RehearsalLane int
+	// RehearsalUnseen is true if the responder is not told which knocks are rehearsals.
+	RehearsalUnseen bool
 }
 
 // Open reads a trace directory. skillsFile, if set, overrides the path in door.json.
@@ -60,7 +62,7 @@ func Open(dir, skillsFile string) (Site, error) {
 		}
 	}
 	return Site{
-		Dir: dir, SkillsFile: skillsFile, Card: m.Card, RehearsalLane: m.RehearsalLane,
+		Dir: dir, SkillsFile: skillsFile, Card: m.Card, RehearsalLane: m.RehearsalLane, RehearsalUnseen: m.RehearsalUnseen,
 		URL: m.URL, DID: served.DID, Name: served.Name, Description: served.Description,
 	}, nil
 }

@@ -1,0 +1,129 @@
+package caddymodule
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/responder"
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
+)
+
+func (r *Responder) unmarshalBody(d *caddyfile.Dispenser) error {
+	args := d.RemainingArgs()
+	if len(args) != 1 || args[0] == "" {
+		return d.Err("body takes one JSON template, in backticks or a heredoc; write for example: body `{\"message\": \"{text}\"}`")
+	}
+	r.Body = args[0]
+	return nil
+}
+
+func (r *Responder) unmarshalReply(d *caddyfile.Dispenser) error {
+	args := d.RemainingArgs()
+	if len(args) != 1 {
+		return d.Err(`reply takes one JSON pointer; write for example reply /answer, or reply "" for the whole answer`)
+	}
+	r.Reply = &args[0]
+	return nil
+}
+
+// planFormat also returns the values that went into a template, which may be secrets.
+func (r *Responder) planFormat(p *problems, name string) (responder.Format, []string) {
+	format := cmp.Or(r.Format, "envelope")
+	if !slices.Contains([]string{"envelope", "openai", "a2a"}, format) {
+		p.addf("responder", "%q is not a format; write `format envelope`, `format openai` or `format a2a`, or fit another API with body and reply", format)
+		return nil, nil
+	}
+	r.refuseStrayOptions(p, format)
+	switch format {
+	case "openai":
+		if r.Model == "" {
+			p.addf("responder", "format openai needs a model; write for example `model llama3.2`")
+		}
+		return responder.OpenAI{Model: p.expand("responder model", r.Model), System: planText(p, "responder system", r.System)}, nil
+	case "a2a":
+		if !slices.Contains([]string{"", "0.3", "1.0"}, r.A2AVersion) {
+			p.addf("responder", "%q is not an a2a_version; write 0.3 or 1.0, or remove it to have the agent asked", r.A2AVersion)
+		}
+		return responder.A2A{Version: r.A2AVersion}, nil
+	}
+	envelope := responder.Envelope{Name: name, Reply: (*jsontext.Pointer)(r.Reply)}
+	if r.Reply != nil && !envelope.Reply.IsValid() {
+		p.addf("responder", "reply %q is not a JSON pointer; put a / before each name or index, as in `reply /data/0/answer`, and write ~0 for ~ and ~1 for / in a name", *r.Reply)
+	}
+	var secrets []string
+	if r.Body != "" {
+		envelope.Body, secrets = planBody(p, r.Body)
+	}
+	return envelope, secrets
+}
+
+func (r *Responder) refuseStrayOptions(p *problems, format string) {
+	for _, o := range []struct {
+		name, format string
+		given        bool
+	}{
+		{"model", "openai", r.Model != ""},
+		{"system", "openai", r.System != ""},
+		{"a2a_version", "a2a", r.A2AVersion != ""},
+		{"body", "envelope", r.Body != ""},
+		{"reply", "envelope", r.Reply != nil},
+	} {
+		switch {
+		case !o.given || o.format == format:
+		case o.format == "envelope":
+			p.addf("responder", "%s does not go with format %s; remove %[1]s, or remove format and give both body and reply", o.name, format)
+		default:
+			p.addf("responder", "%s does not go with format %s; write `format %s`, or remove %[1]s", o.name, format, o.format)
+		}
+	}
+}
+
+// planText expands an option that may come from a file, as an editor saved it.
+func planText(p *problems, option, value string) string {
+	text, err := textfile.Decode([]byte(p.expand(option, value)))
+	p.add(option, err)
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+func planBody(p *problems, source string) (template *responder.Template, secrets []string) {
+	const option = "responder body"
+	if placeholder.FindString(source) == source {
+		before := len(p.errs)
+		if source = planText(p, option, source); len(p.errs) > before {
+			return nil, nil
+		}
+	}
+	template, err := responder.ParseTemplate(source, func(name string) string {
+		if strings.HasPrefix(name, "{http.") && !strings.HasPrefix(name, fileShorthand) {
+			p.addf(option, "%s belongs to a request (the Caddyfile makes it of a shorthand such as {query} or {host}); write {text} for the message, or another of the envelope's fields", name)
+			return name
+		}
+		secrets = append(secrets, p.expand(option, name))
+		return secrets[len(secrets)-1]
+	})
+	p.add(option, err)
+	return template, secrets
+}
+
+func (h *Handler) warnOfUnseenRehearsals() {
+	if h.plan.door.Limits.Rehearsal > 0 && !h.plan.responder.config.Format.TellsRehearsal() {
+		h.logger.Warn("the rehearsal lane is on, but this responder cannot see `rehearsal` and takes each one for a real request; if it can act, turn the lane off, or pass {rehearsal} in a body template")
+	}
+}
+
+// agentThreads keeps the tasks that wait for a visitor over a reload.
+var agentThreads = caddy.NewUsagePool()
+
+func (h *Handler) openThreads(doorAndAgent string) *responder.Threads {
+	threads, _ := agentThreads.LoadOrStore(doorAndAgent, new(responder.Threads))
+	h.undo = append(h.undo, func() error {
+		_, err := agentThreads.Delete(doorAndAgent)
+		return err
+	})
+	return threads.(*responder.Threads)
+}

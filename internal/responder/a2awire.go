@@ -1,0 +1,158 @@
+package responder
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// A dialect holds what the JSON-RPC bindings of A2A's versions spell differently.
+type dialect struct {
+	version, send, get          string
+	messageKind, textKind, user string
+	// 1.0 waits for the task unless told not to. 0.3 leaves the default to the agent.
+	blocking bool
+}
+
+var (
+	dialect03 = &dialect{version: "0.3", send: "message/send", get: "tasks/get", messageKind: "message", textKind: "text", user: "user", blocking: true}
+	dialect10 = &dialect{version: "1.0", send: "SendMessage", get: "GetTask", user: "ROLE_USER"}
+)
+
+const (
+	codeTaskNotFound        = -32001
+	codeUnsupported         = -32004
+	codeVersionNotSupported = -32009
+	codeMethodNotFound      = -32601
+	codeInvalidParams       = -32602
+)
+
+type part struct {
+	Kind string `json:"kind,omitzero"`
+	Text string `json:"text"`
+}
+
+type message struct {
+	Kind      string `json:"kind,omitzero"`
+	MessageID string `json:"messageId"`
+	Role      string `json:"role"`
+	ContextID string `json:"contextId"`
+	TaskID    string `json:"taskId,omitzero"`
+	Parts     []part `json:"parts"`
+}
+
+type sendParams struct {
+	Message       message `json:"message"`
+	Configuration struct {
+		Blocking      bool `json:"blocking,omitzero"`
+		HistoryLength int  `json:"historyLength"`
+	} `json:"configuration"`
+}
+
+type getParams struct {
+	ID            string `json:"id"`
+	HistoryLength int    `json:"historyLength"`
+}
+
+// A result is a Message or a Task of either version.
+type result struct {
+	ID        string `json:"id"`
+	ContextID string `json:"contextId"`
+	Parts     []part `json:"parts"`
+	Status    *struct {
+		State   string  `json:"state"`
+		Message message `json:"message"`
+	} `json:"status"`
+	Artifacts []struct {
+		Parts []part `json:"parts"`
+	} `json:"artifacts"`
+
+	// 1.0 wraps the answer to a message in one of these.
+	Task    *result `json:"task"`
+	Message *result `json:"message"`
+}
+
+// state is a task's state as 0.3 spells it, or "" for a message.
+func (r *result) state() string {
+	if r.Status == nil {
+		return ""
+	}
+	state := strings.ToLower(strings.TrimPrefix(r.Status.State, "TASK_STATE_"))
+	if state == "" {
+		return "unspecified"
+	}
+	return strings.ReplaceAll(state, "_", "-")
+}
+
+func (r *result) isWorking() bool { return r.state() == "submitted" || r.state() == "working" }
+func (r *result) isWaiting() bool { return r.state() == "input-required" }
+
+// An rpcError is a JSON-RPC error under HTTP 2xx.
+type rpcError struct {
+	error
+	code int64
+}
+
+// rpcCode returns the JSON-RPC error code in err, or zero.
+func rpcCode(err error) int64 {
+	if rpc, ok := errors.AsType[rpcError](err); ok {
+		return rpc.code
+	}
+	status, _ := errors.AsType[statusError](err)
+	return status.rpcCode
+}
+
+func (d *dialect) sendMessage(ctx context.Context, c *Client, th thread, text string) (*result, error) {
+	// The visitor's own id is unique only for that visitor, and an agent may drop a repeated one.
+	params := sendParams{Message: message{
+		Kind: d.messageKind, MessageID: rand.Text(), Role: d.user, ContextID: th.contextID, TaskID: th.taskID, Parts: []part{{d.textKind, text}},
+	}}
+	params.Configuration.Blocking = d.blocking
+	return call(ctx, c, d, d.send, params)
+}
+
+func (d *dialect) getTask(ctx context.Context, c *Client, id string) (*result, error) {
+	return call(ctx, c, d, d.get, getParams{ID: id})
+}
+
+func call[P sendParams | getParams](ctx context.Context, c *Client, d *dialect, method string, params P) (*result, error) {
+	body, err := json.Marshal(struct {
+		JSONRPC string `json:"jsonrpc"`
+		ID      string `json:"id"`
+		Method  string `json:"method"`
+		Params  P      `json:"params"`
+	}{"2.0", rand.Text(), method, params})
+	if err != nil {
+		return nil, err
+	}
+	res, err := c.post(ctx, body, http.Header{"A2a-Version": {d.version}})
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Result *result `json:"result"`
+		Error  *struct {
+			Code    int64  `json:"code"`
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	switch err := c.decode(res, "an A2A response", &answer); {
+	case err != nil:
+		return nil, err
+	case answer.Error != nil:
+		code := answer.Error.Code
+		return nil, rpcError{fmt.Errorf("the agent answered %s with the error %d: %s", method, code, c.quote(answer.Error.Message)), code}
+	case answer.Result == nil:
+		return nil, errors.New("the responder's answer has no JSON-RPC result; give the address of the agent's JSON-RPC endpoint")
+	case answer.Result.Task != nil:
+		return answer.Result.Task, nil
+	case answer.Result.Message != nil:
+		return answer.Result.Message, nil
+	}
+	return answer.Result, nil
+}

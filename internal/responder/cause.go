@@ -1,0 +1,133 @@
+package responder
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+)
+
+const (
+	// maxQuoted bounds a backend's words in an error, in characters.
+	maxQuoted = 300
+	// maxErrorBody is how much of a failed response is searched for a cause.
+	maxErrorBody = 16 << 10
+	// A shorter value, such as "v1", is no secret, and hiding it would garble the cause.
+	minSecret = 6
+	// A webhook's path can be its only credential; "completions" is not one.
+	minPathSecret = 16
+)
+
+// newRedactor hides what the door sends as a credential: a backend that refuses
+// a key often repeats it.
+func newRedactor(cfg Config, authorization string) *strings.Replacer {
+	password, _ := cfg.URL.User.Password()
+	secrets := append(strings.Fields(authorization), password, cfg.URL.RawQuery)
+	secrets = append(secrets, cfg.Secrets...)
+	for _, values := range cfg.Header {
+		secrets = append(secrets, values...)
+		secrets = append(secrets, strings.FieldsFunc(strings.Join(values, " "), func(r rune) bool { return strings.ContainsRune(" =;", r) })...)
+	}
+	for _, values := range cfg.URL.Query() {
+		secrets = append(secrets, values...)
+	}
+	for segment := range strings.SplitSeq(cfg.URL.Path, "/") {
+		if len(segment) >= minPathSecret {
+			secrets = append(secrets, segment)
+		}
+	}
+	// Longest first, or a secret that starts with another would be left in part.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= minSecret {
+			pairs = append(pairs, secret, "[redacted]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// quote makes a backend's words fit for the log.
+func (c *Client) quote(words string) string {
+	return fmt.Sprintf("%.*q", maxQuoted, c.redactor.Replace(words))
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// join joins the texts that are not blank.
+func join(texts []string, separator string) string {
+	return strings.Join(slices.DeleteFunc(texts, isBlank), separator)
+}
+
+// decode reads JSON under any Content-Type: a2a-go 0.3, for one, sets none.
+func (c *Client) decode(res response, what string, into any) error {
+	if err := json.Unmarshal(res.body, into); err != nil {
+		if !jsontext.Value(res.body).IsValid() {
+			return fmt.Errorf("the responder's answer (Content-Type %s) is not one valid JSON value; check its address, and that its streaming is off", c.quote(res.media))
+		}
+		return fmt.Errorf("the responder's answer is not %s: %s", what, c.quote(err.Error()))
+	}
+	return nil
+}
+
+// errorWords returns what an "error" member says, or "" for the many ways to
+// say that there is none.
+func errorWords(v wire.Value) string {
+	if text, ok := v.Text(); ok {
+		return text
+	}
+	if members, ok := v.Members(); ok {
+		if len(members) == 0 {
+			return ""
+		}
+		message, _ := members["message"].Text()
+		return cmp.Or(message, "an object with no message")
+	}
+	if elements, _ := v.Elements(); len(elements) > 0 {
+		text, _ := elements[0].Text()
+		return cmp.Or(text, "a list of errors")
+	}
+	if n, _ := v.Number(); n != 0 || v.IsTrue() {
+		return string(v)
+	}
+	return ""
+}
+
+// reportedError is the failure that the "error" member of a 2xx answer reports, if any.
+func (c *Client) reportedError(v wire.Value) error {
+	if words := errorWords(v); words != "" {
+		return fmt.Errorf("the responder answered with an error: %s", c.quote(words))
+	}
+	return nil
+}
+
+// A statusError is an answer of 4xx or 5xx.
+type statusError struct {
+	error
+	// rpcCode is the JSON-RPC error code in its body, or zero.
+	rpcCode int64
+}
+
+func (c *Client) statusError(res *http.Response, media string) error {
+	cause := "the responder answered HTTP " + strconv.Itoa(res.StatusCode) + " " + http.StatusText(res.StatusCode)
+	if !(response{media: media}).isJSON() {
+		return statusError{error: errors.New(cause)}
+	}
+	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBody))
+	members, _ := wire.Value(body).Members()
+	if words := cmp.Or(errorWords(members["message"]), errorWords(members["error"]), errorWords(members["detail"])); words != "" {
+		cause += ": " + c.quote(words)
+	}
+	reported, _ := members["error"].Members()
+	code, _ := reported["code"].Whole()
+	return statusError{errors.New(cause), code}
+}
