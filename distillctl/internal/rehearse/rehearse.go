@@ -35,6 +35,9 @@ func Key(s site.Site) (ed25519.PrivateKey, error) {
 	}
 	key, err := keyfile.Read(filepath.Join(s.Dir, tracedir.RehearsalFile))
 	switch {
+	case s.RehearsalLane == 0 && s.RehearsalUnseen:
+		return nil, errors.New("the door's rehearsal lane is off. Rehearsals are complete requests, and your backend cannot tell them from real ones. " +
+			"If it only talks and never acts, add `rehearsal 1200` to the `rate` block of agent_entry, and reload Caddy")
 	case s.RehearsalLane == 0:
 		return nil, errors.New("the door's rehearsal lane is off. Rehearsals are complete requests, and a responder that ignores " +
 			"their `\"rehearsal\": true` will book them. Make yours honour it, add `rehearsal 1200` to the `rate` block of agent_entry, and reload Caddy")

@@ -1,0 +1,106 @@
+package cost
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/caddyagententry/caddy-agent-entry/internal/address"
+	"github.com/caddyagententry/caddy-agent-entry/internal/caddytest"
+	"github.com/caddyagententry/caddy-agent-entry/internal/visitor"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+)
+
+// BenchmarkCPU sends the same requests to a Caddy with a door and to one with only
+// reverse_proxy. Its ratio is the CPU time of the first over that of the second,
+// to which a signed knock adds one crypto/ed25519 Verify and one Sign.
+func BenchmarkCPU(b *testing.B) {
+	keys, backend := newKeys(roundSize), newBackend(b)
+	for _, c := range []struct {
+		name, options string
+		request       func(*visitor.Door, ed25519.PrivateKey) exchange
+		signed        bool
+	}{
+		{"knock", byURL + traced, signedKnock, true},
+		{"knock-in-memory-untraced", byURL + "store memory\n", signedKnock, true},
+		{"knock-by-path", "responder /agent/reply\n" + traced, signedKnock, true},
+		{"knock-redis", byURL + traced + "store redis {$REDIS}\n", signedKnock, true},
+		{"site-request", byURL + traced, sitePage, false},
+		{"card-read", byURL + traced, cardRead, false},
+		{"keyless-refusal", byURL + traced, keylessKnock, false},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			caddy := caddytest.New(b)
+			if c.name == "knock-redis" {
+				caddy.Setenv("REDIS", caddytest.NewRedis(b).URL)
+			}
+			door, proxy := start(caddy, backend, c.options), start(caddytest.New(b), backend, "")
+			door.request = func(n int) exchange { return c.request(door.door, keys[n%len(keys)]) }
+			proxy.request = func(n int) exchange {
+				e := door.request(n)
+				e.check = isFromBackend
+				return e
+			}
+			var crypto time.Duration
+			compare(b, door, proxy, func() {
+				if c.signed {
+					crypto += cryptoCPU(b, door.door.DID, keys)
+				}
+			})
+			door.report(b, "door")
+			proxy.report(b, "proxy")
+			b.ReportMetric(door.perRequest(crypto), "crypto-µs")
+			b.ReportMetric(float64(door.cpu)/float64(proxy.cpu+crypto), "ratio")
+		})
+	}
+}
+
+func signedKnock(door *visitor.Door, key ed25519.PrivateKey) exchange {
+	return knock(door, caddytest.From(key, door, question))
+}
+
+func sitePage(*visitor.Door, ed25519.PrivateKey) exchange {
+	return exchange{http.MethodGet, "/page", nil, isFromBackend}
+}
+
+func cardRead(*visitor.Door, ed25519.PrivateKey) exchange {
+	return exchange{http.MethodGet, address.CardPath, nil, func(res visitor.Response) error {
+		if res.Header.Get("Etag") == "" {
+			return fmt.Errorf("HTTP %d %.200q is no card", res.Status, res.Body)
+		}
+		return nil
+	}}
+}
+
+// keylessKnock gets the longest refusal, the one that carries the terms.
+func keylessKnock(door *visitor.Door, _ ed25519.PrivateKey) exchange {
+	e := knock(door, visitor.Unsigned(question))
+	answered := e.check
+	e.check = func(res visitor.Response) error {
+		if refusal, ok := errors.AsType[*visitor.Refusal](answered(res)); !ok || refusal.Code != wire.CodeSignature {
+			return fmt.Errorf("%.200q is not the keyless refusal", res.Body)
+		}
+		return nil
+	}
+	return e
+}
+
+// cryptoCPU is the time to verify a knock from each key and to sign as many replies with one key.
+func cryptoCPU(b *testing.B, to string, keys []ed25519.PrivateKey) time.Duration {
+	payload := visitor.NewKnock(keys[0], to, question, time.Now()).Payload()
+	publics, signatures := make([]ed25519.PublicKey, len(keys)), make([][]byte, len(keys))
+	for i, key := range keys {
+		publics[i], signatures[i] = key.Public().(ed25519.PublicKey), ed25519.Sign(key, payload)
+	}
+	return caddytest.ThreadCPU(b, func() {
+		for i := range keys {
+			if !ed25519.Verify(publics[i], payload, signatures[i]) {
+				b.Fatal("a signature does not verify")
+			}
+			signatures[i] = ed25519.Sign(keys[0], payload)
+		}
+	})
+}
