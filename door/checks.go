@@ -66,7 +66,7 @@ func (d *Door) checkSigned(ctx context.Context, k *knock) *refusal {
 	from, meta := k.signed.From, k.request.message.metadata
 	record := wire.VerifyKeyState(meta.keyState, from, k.signed.Timestamp)
 	var pin *wire.KeyState
-	if record != nil || !k.signedBy(from) {
+	if record != nil || !d.signedBy(k, from) {
 		if _, err := wire.ParseDID(from); err != nil {
 			return badSignature
 		}
@@ -79,7 +79,7 @@ func (d *Door) checkSigned(ctx context.Context, k *knock) *refusal {
 		if !ok {
 			return oldKeyState
 		}
-		if !k.signedBy(signer) {
+		if !d.signedBy(k, signer) {
 			return badSignature
 		}
 		if refused := d.identify(k); refused != nil {
@@ -143,9 +143,9 @@ func (d *Door) admit(ctx context.Context, k *knock, a store.Admission) (store.Ve
 
 // signedBy reports whether did signed the knock. It remembers its last answer,
 // since the same key is usually asked about twice.
-func (k *knock) signedBy(did string) bool {
+func (d *Door) signedBy(k *knock, did string) bool {
 	if did != k.lastSigner {
-		k.lastSigner, k.lastSignerOK = did, wire.Verify(did, k.signed.Payload(), k.sig)
+		k.lastSigner, k.lastSignerOK = did, d.regulars.Verify(did, k.signed.Payload(), k.sig)
 	}
 	return k.lastSignerOK
 }

@@ -71,6 +71,7 @@ type Door struct {
 	routes    map[string]route
 	signpost  string
 	current   atomic.Pointer[edition]
+	regulars  wire.Regulars
 	revising  sync.Mutex
 
 	conversations, contexts keyfile.Secret

@@ -49,14 +49,20 @@ func (s *Store) Admit(_ context.Context, a store.Admission) (store.Verdict, erro
 	return b.verdicts[i], nil
 }
 
+// commitEvery spaces out the commits of a door at which knocks overlap. Most of a
+// commit's cost is the same for one knock as for thirty.
+const commitEvery = 3 * time.Millisecond
+
 func (s *Store) commitBatches() {
+	var notBefore time.Time
 	for {
 		select {
 		case <-s.done:
 			return
 		case b := <-s.full:
-			// Knocks that are ready to run join the batch. An idle door does not wait.
+			// Knocks that are ready to run join the batch. A quiet door does not wait.
 			runtime.Gosched()
+			time.Sleep(time.Until(notBefore))
 			s.mu.Lock()
 			s.gathering = nil
 			s.mu.Unlock()
@@ -64,15 +70,14 @@ func (s *Store) commitBatches() {
 			if b.ended.Err() == nil {
 				b.end(s.with(context.Background(), func(c *conn) error { return c.write(func() error { return c.admit(b) }) }))
 			}
-			b.timer.Stop()
+			if b.timer.Stop(); len(b.admissions) > 1 {
+				notBefore = time.Now().Add(commitEvery)
+			}
 		}
 	}
 }
 
 func (c *conn) admit(b *batch) error {
-	if err := c.catchUp(); err != nil {
-		return err
-	}
 	var knocks []byte
 	var newest time.Time
 	for _, a := range b.admissions {

@@ -24,6 +24,10 @@ type conn struct {
 
 	recent store.Recent
 	seq    int64 // of the last journal row that is in recent
+	// cached holds records as they are in the file, for as long as SQLite's
+	// data_version shows that no other connection has written to it.
+	cached  map[string]store.Record
+	version int64
 }
 
 func connect(path, did string, thorough bool) (c *conn, err error) {
@@ -38,7 +42,7 @@ func connect(path, did string, thorough bool) (c *conn, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c = &conn{db: db, statements: map[string]*sql.Stmt{}}
+	c = &conn{db: db, statements: map[string]*sql.Stmt{}, cached: map[string]store.Record{}, version: -1}
 	if c.door, err = setUp(db, did); err == nil {
 		c.conn, err = db.Conn(context.Background())
 	}
@@ -97,6 +101,9 @@ func (c *conn) write(work func() error) error {
 	if err := c.exec("BEGIN IMMEDIATE"); err != nil {
 		return err
 	}
+	if err := c.catchUp(); err != nil {
+		return err
+	}
 	if err := work(); err != nil {
 		return err
 	}
@@ -123,7 +130,11 @@ func (c *conn) accounts(query string, args ...any) (all []store.Account, err err
 	return all, err
 }
 
+// record may answer from the cache, so catchUp must come before it.
 func (c *conn) record(did string) (store.Record, error) {
+	if record, ok := c.cached[did]; ok {
+		return record, nil
+	}
 	found, err := c.accounts(selectAccounts+"did = ?", c.door, did)
 	if len(found) == 0 {
 		return store.Record{}, err
@@ -131,8 +142,16 @@ func (c *conn) record(did string) (store.Record, error) {
 	return found[0].Record, err
 }
 
+const maxCached = 4096
+
 // put stores a record. A zero one is no record.
 func (c *conn) put(did string, r store.Record) (err error) {
+	if len(c.cached) >= maxCached {
+		clear(c.cached)
+	}
+	if c.cached[did] = r; r.Pin != nil {
+		delete(c.cached, did) // a pin may be large
+	}
 	if r == (store.Record{}) {
 		return c.exec("DELETE FROM accounts WHERE door = ? AND did = ?", c.door, did)
 	}

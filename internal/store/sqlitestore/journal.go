@@ -32,8 +32,13 @@ func appendKnock(b []byte, key store.ReplayKey, kind ratelane.Kind, account stri
 	return append(b, account...)
 }
 
-// catchUp reads the rows that this connection has not seen.
+// catchUp takes in what other connections have written.
 func (c *conn) catchUp() error {
+	before := c.version
+	if err := c.each(func(rows *sql.Rows) error { return rows.Scan(&c.version) }, "PRAGMA data_version"); err != nil || c.version == before {
+		return err
+	}
+	clear(c.cached)
 	return c.each(func(rows *sql.Rows) error {
 		var door int64
 		var b sql.RawBytes

@@ -32,7 +32,9 @@ func (s *Store) Accounts(ctx context.Context, cursor string, limit int) (page []
 // Account implements store.Ledger.
 func (s *Store) Account(ctx context.Context, did string) (record store.Record, err error) {
 	err = s.with(ctx, func(c *conn) (err error) {
-		record, err = c.record(did)
+		if err = c.catchUp(); err == nil {
+			record, err = c.record(did)
+		}
 		return err
 	})
 	return record, err
