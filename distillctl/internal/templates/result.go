@@ -8,7 +8,7 @@ import "github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 // the owner and never kept in record.json.
 type Result struct {
 	// Rows is how many rows have a reply and no outcome. Sampled of them were
-	// grouped, and the groups match Covered of those.
+	// grouped, and the groups account for all that Covered of those say.
 	Rows    int `json:"rows"`
 	Sampled int `json:"sampled"`
 	Covered int `json:"covered"`
@@ -34,4 +34,7 @@ type Group struct {
 	ModelLabelled bool `json:"model_labelled,omitzero"`
 	// Shared is set if several skills seem to give this reply, so its rule names none.
 	Shared bool `json:"shared,omitzero"`
+	// Elsewhere lists which of "outcome", "skill" and "missing" its rows get from
+	// other rules or from the responder.
+	Elsewhere []string `json:"elsewhere,omitempty"`
 }

@@ -1,0 +1,93 @@
+package templates
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
+)
+
+// VariedAdvice says what to do where grouping did not help.
+const VariedAdvice = "Grouping did not help: the replies are nearly all different, as a language model's are. " +
+	"Have the responder report `outcome`, `skill` and `missing`; if it is a model, ask for them in its prompt. " +
+	"Or write a few broad `replies` rules on words that it always uses, such as `match: '(?i)which (day|date)'`."
+
+// Percent is the share of the sampled rows that so many make up.
+func (r Result) Percent(rows int) int { return 100 * rows / max(r.Sampled, 1) }
+
+// YAML returns the rules as a section to add to distill.yaml. It holds no sample.
+func (r Result) YAML() string {
+	if len(r.Groups) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	b.WriteString("replies:\n")
+	for _, g := range r.Groups {
+		b.WriteString(g.Rule())
+	}
+	return b.String()
+}
+
+// Rule returns the group's item of the replies section. Comments say what the guess
+// lacks. With no guess at all the rule would be refused, so it is a comment itself.
+func (g Group) Rule() string {
+	lines := []string{"- match: " + singleQuoted(g.Match)}
+	if g.ModelLabelled {
+		lines[0] += "  # model-labelled"
+	}
+	lacking := lacks(g.Label)
+	add := func(key, value, hint string) {
+		if !slices.Contains(lacking, key) {
+			lines = append(lines, fmt.Sprintf("  %s: %s", key, value))
+		} else if hint != "" && !slices.Contains(g.Elsewhere, key) {
+			lines = append(lines, fmt.Sprintf("  # %s: %s", key, hint))
+		}
+	}
+	skillHint, missingHint := "fill in the skill that gives this reply", ""
+	switch {
+	case g.Label.Outcome == wire.Handoff || g.Label.Outcome == wire.Unknown:
+		skillHint = ""
+	case g.Shared:
+		skillHint = "leave out if several skills ask this, and run --rehearse finds which"
+	}
+	if g.Label.Outcome == wire.MissingField {
+		missingHint = "fill in the fields that it asks for, as [a, b]"
+	}
+	missing := make([]string, len(g.Label.Missing))
+	for i, field := range g.Label.Missing {
+		missing[i] = plainName(field)
+	}
+	add("outcome", g.Label.Outcome, "fill in one of "+strings.Join(wire.Outcomes, ", "))
+	add("skill", plainName(g.Label.Skill), skillHint)
+	add("missing", "["+strings.Join(missing, ", ")+"]", missingHint)
+	if len(lacking) == len(lacks(settings.Label{})) {
+		return "  # No guess. Fill this rule in, and take away the # before its lines.\n  # " + strings.ReplaceAll(strings.Join(lines, "\n  # "), "#   # ", "#   ") + "\n"
+	}
+	return "  " + strings.Join(lines, "\n  ") + "\n"
+}
+
+// lacks lists the keys that a label leaves empty.
+func lacks(label settings.Label) (keys []string) {
+	if label.Outcome == "" {
+		keys = append(keys, "outcome")
+	}
+	if label.Skill == "" {
+		keys = append(keys, "skill")
+	}
+	if len(label.Missing) == 0 {
+		keys = append(keys, "missing")
+	}
+	return keys
+}
+
+func singleQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// plainName quotes the one name that YAML would read as nothing.
+func plainName(name string) string {
+	if strings.EqualFold(name, "null") {
+		return singleQuoted(name)
+	}
+	return name
+}
