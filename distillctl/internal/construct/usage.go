@@ -46,8 +46,10 @@ func newUsage(e evidence.Evidence) usage {
 				if stemOf[word] == "" {
 					stemOf[word] = lex.Stem(word)
 				}
-				c.words[word]++
 				stems = append(stems, stemOf[word])
+			}
+			for _, word := range distinct(lex.Keywords(menu.Opener(r.Text))) {
+				c.words[word]++
 			}
 			for _, stem := range distinct(stems) {
 				c.stems[stem]++
@@ -122,7 +124,7 @@ func (u usage) strangersWords(skill string, allowed vocabulary.Vocabulary) (word
 	c := u.of(skill)
 	notLetter := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }
 	for word, visitors := range c.words {
-		if visitors >= max(evidence.Quorum, c.requests/50) && !allowed.Has(word) && !allowed.IsGlue(word) &&
+		if visitors >= max(evidence.Quorum, c.requests/50) && !allowed.Covers(word) && !vocabulary.IsGlue(word) &&
 			utf8.RuneCountInString(word) <= 30 && !strings.ContainsFunc(word, notLetter) && u.apartness(c, word) > 0 {
 			words = append(words, proposal.Word{Word: word, Skill: skill, Visitors: visitors})
 		}

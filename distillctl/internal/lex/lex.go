@@ -79,10 +79,11 @@ func Stem(word string) string {
 }
 
 // IsGrammar reports whether a word from Words says nothing of its subject: it is
-// on Snowball's English stop list, or is a Japanese particle or ending.
+// on Snowball's English stop list, or is a German function word, or a Japanese
+// particle or ending.
 func IsGrammar(word string) bool {
 	base, _, _ := strings.Cut(word, "'")
-	return english.IsStopWord(base) || unspacedScript(word) == unicode.Hiragana
+	return english.IsStopWord(base) || germanGrammar[word] || unspacedScript(word) == unicode.Hiragana
 }
 
 // Topics returns the stems of a text's words, less the grammar.

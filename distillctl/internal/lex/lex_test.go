@@ -39,3 +39,16 @@ func TestSentenceEndsOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestKeywordsAreWholeWordsWithNoGrammar(t *testing.T) {
+	for text, want := range map[string]string{
+		"Kann ich bei Ihnen ein Lastenrad mieten?": "lastenrad mieten",
+		"A hat for the man by the bin":             "hat man bin",
+		"近くの駐車場はありますか":                             "近 駐車場",
+		"请问你们有停车场吗":                                "请问 问你 你们 们有 有停 停车 车场 场吗",
+	} {
+		if got := strings.Join(Keywords(text), " "); got != want {
+			t.Errorf("Keywords(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

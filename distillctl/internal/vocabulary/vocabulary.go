@@ -24,15 +24,11 @@ import (
 type Vocabulary struct {
 	words map[string]bool // as lex.Words gives them
 	terms map[string]bool // as the owner spells them
-	glue  map[string]bool
 }
 
 // New gathers the words of the card and of distill.yaml.
 func New(s site.Site, current []card.Skill, owner settings.Settings) Vocabulary {
-	v := Vocabulary{map[string]bool{}, map[string]bool{}, map[string]bool{}}
-	for _, word := range lex.Words(strings.Join(glue, " ")) {
-		v.glue[word] = true
-	}
+	v := Vocabulary{map[string]bool{}, map[string]bool{}}
 	texts := slices.Concat(glue, requests, owner.Words, []string{s.Name, s.Description})
 	texts = slices.AppendSeq(texts, maps.Keys(owner.Samples))
 	for _, skill := range current {
@@ -70,22 +66,16 @@ func (v Vocabulary) With(texts ...string) Vocabulary {
 	return v
 }
 
-// Has reports whether a word from lex.Words may be used.
-func (v Vocabulary) Has(word string) bool { return v.words[word] }
-
 // Covers reports whether every word of a text may be used.
 func (v Vocabulary) Covers(text string) bool {
 	return !slices.ContainsFunc(lex.Words(text), func(word string) bool { return !v.words[word] })
 }
 
-// IsGlue reports whether a word from lex.Words says nothing about a request's subject.
-func (v Vocabulary) IsGlue(word string) bool { return v.glue[word] || lex.IsGrammar(word) }
-
 // Subjects returns the terms that could be tags, in lower case and in order.
 func (v Vocabulary) Subjects() []string {
 	var subjects []string
 	for term := range v.terms {
-		if term = strings.ToLower(term); !slices.ContainsFunc(lex.Words(term), v.IsGlue) && !strings.ContainsFunc(term, unicode.IsNumber) {
+		if term = strings.ToLower(term); !slices.ContainsFunc(lex.Words(term), IsGlue) && !strings.ContainsFunc(term, unicode.IsNumber) {
 			subjects = append(subjects, term)
 		}
 	}
@@ -132,7 +122,7 @@ func (v Vocabulary) Redact(text string) string {
 	var kept []string
 	for i, term := range lex.Terms(text) {
 		// A first word in capitals may be a name too, unless it is built in.
-		builtIn := i == 0 && (v.glue[strings.ToLower(term)] || slices.Contains(requests, strings.ToLower(term)))
+		builtIn := i == 0 && (glueWords[strings.ToLower(term)] || slices.Contains(requests, strings.ToLower(term)))
 		if !v.Covers(term) || !v.isSpeltPlainly(term, builtIn) || strings.ContainsFunc(term, unicode.IsNumber) {
 			term = "…"
 		}
