@@ -25,6 +25,7 @@ func writeOutcome(w io.Writer, out loop.Outcome) {
 		return
 	}
 	writeFindings(w, out)
+	writeModel(w, out)
 	writeNext(w, out)
 }
 
@@ -35,7 +36,9 @@ func writeFindings(w io.Writer, out loop.Outcome) {
 	if out.Status != loop.NeedsLabels {
 		writeProposedMenu(w, out.Skills, out.Record.Skills)
 	}
+	writeDemand(w, out.Demand)
 	writeGaps(w, out)
+	writeReplies(w, out.Replies)
 	if out.Status != loop.NoChange && out.Status != loop.NeedsLabels {
 		writeMeasurement(w, out.Record.Verdict.Result)
 	}

@@ -22,7 +22,6 @@ If the traces, distill.yaml, the menu and the flags are as they were last time, 
 says so and exits with 0, so it can run from a timer.`
 	cmd.Example = "  distillctl run /var/lib/caddy/agent-trace\n  distillctl run --rehearse /var/lib/caddy/agent-trace"
 	cmd.Flags().BoolVar(&o.Rehearse, "rehearse", false, "also measure the proposal on the running door")
-	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "write nothing and knock on nothing")
 	cmd.Flags().BoolVar(&o.Force, "force", false, "run even if nothing has moved, and overwrite a hand-edited proposal")
 	return cmd
 }
@@ -31,13 +30,14 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd := a.loopCommand(new(loop.Options), loop.Verify)
 	cmd.Use, cmd.Short = "verify DIR", "Measure the proposal afresh on the running door"
 	cmd.Long = `Measure the proposal in DIR afresh on the running door, hand edits included.
-It exits with 2 unless the proposal may be published.`
+Without --dry-run, it exits with 2 unless the proposal may be published.`
 	cmd.Example = "  distillctl verify /var/lib/caddy/agent-trace\n  distillctl verify --door http://localhost:8080 /var/lib/caddy/agent-trace"
 	return cmd
 }
 
 func (a *app) loopCommand(o *loop.Options, do func(context.Context, loop.Options) (loop.Outcome, error)) *cobra.Command {
 	var dial dialer
+	var llm modelFlags
 	var skillsFile string
 	cmd := &cobra.Command{
 		Args: takes(1, 1),
@@ -46,6 +46,9 @@ func (a *app) loopCommand(o *loop.Options, do func(context.Context, loop.Options
 				return err
 			}
 			if o.Client, err = dial.client(); err != nil {
+				return err
+			}
+			if o.Model, err = llm.client(dial.ca, o.DryRun); err != nil {
 				return err
 			}
 			o.Progress = a.errOut
@@ -61,6 +64,8 @@ func (a *app) loopCommand(o *loop.Options, do func(context.Context, loop.Options
 		},
 	}
 	dial.addFlags(cmd)
+	llm.addFlags(cmd)
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "write nothing and contact nothing, and show what a model would be sent")
 	cmd.Flags().StringVar(&skillsFile, "skills-file", "", "the `path` of the door's skills file, if not as door.json has it")
 	cmd.Flags().StringVar(&o.DoorURL, "door", "", "reach the door at this `URL` and not at its public one")
 	cmd.Flags().IntVar(&o.MaxKnocks, "max-knocks", loop.DefaultMaxKnocks, "the most `knocks` that a rehearsal sends")

@@ -7,17 +7,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/demand"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/templates"
 )
 
 func (j *job) outcome(p proposal.Proposal) Outcome {
 	out := Outcome{
 		Status: Proposed, DryRun: j.DryRun, Read: j.read, Skills: p.Skills, Record: &p.Record,
 		Unvouched: proposal.Unvouched(p.Skills, j.current, j.owner), Paste: paste(p.Record.Gaps),
+		Demand: demand.Find(j.evidence),
 	}
+	out.Replies = templates.Find(j.evidence.Replies, j.evidence.Counts.NoOutcome, j.current, j.owner)
 	switch v := p.Record.Verdict; {
 	case j.doorErr != nil || v.Rehearsed && !v.Passed():
 		out.Status = Failed
@@ -43,6 +47,10 @@ func (j *job) next(out Outcome) string {
 		return fmt.Sprintf("The proposal could not be rehearsed: %v. Then run `distillctl run --rehearse %s`.", j.doorErr, dir)
 	case out.Status == Verified:
 		return fmt.Sprintf("Read the proposal, then install it with `distillctl publish %s`.", dir)
+	case out.Status == NeedsLabels && out.Replies.Varied:
+		return fmt.Sprintf("Grouping the replies did not help. Have the responder, or its model's prompt, report `outcome`, `skill` and `missing`, or write a few broad `replies` rules in `%s`. Then run again.", yaml)
+	case out.Status == NeedsLabels && len(out.Replies.Groups) == 0 && c.NoOutcome > 0:
+		return fmt.Sprintf("No reply has come often enough to suggest a rule. Run again when more visitors have knocked, or write `replies` rules in `%s`.", yaml)
 	case out.Status == NeedsLabels && c.NoOutcome > 0:
 		return fmt.Sprintf("Check the suggested `replies` rules, add them to `%s`, and run again. Or have the responder report `outcome`, `skill` and `missing`.", yaml)
 	case out.Status == NeedsLabels && c.NoReply > 0 && j.Site.URL == "":
@@ -65,6 +73,9 @@ func (j *job) next(out Outcome) string {
 }
 
 func (j *job) howToRehearse() string {
+	if j.Site.RehearsalLane == 0 && j.Site.RehearsalUnseen {
+		return fmt.Sprintf("Your backend cannot tell a rehearsal from a real request. If it only talks and never acts, add `rehearsal 1200` to the door's `rate` block, reload Caddy, and run `distillctl run --rehearse %s`.", j.Site.Dir)
+	}
 	if j.Site.RehearsalLane == 0 {
 		return fmt.Sprintf("Have your responder answer but not act when `rehearsal` is true, add `rehearsal 1200` to the door's `rate` block, reload Caddy, and run `distillctl run --rehearse %s`.", j.Site.Dir)
 	}

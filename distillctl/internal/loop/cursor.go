@@ -39,7 +39,7 @@ func (j *job) inputs() inputs {
 	return inputs{
 		V: cursorVersion, Evidence: j.evidence.Fingerprint, Settings: j.owner.Hash, Menu: menu.Hash(j.current),
 		Door:  menu.HashBytes(fmt.Appendf(nil, "%q", []string{j.Site.URL, j.Site.DID, j.Site.Name, j.Site.Description})),
-		Flags: fmt.Sprintf("rehearse=%t door=%s max-knocks=%d", j.Rehearse, j.DoorURL, j.MaxKnocks),
+		Flags: fmt.Sprintf("rehearse=%t door=%s max-knocks=%d", j.Rehearse, j.DoorURL, j.MaxKnocks) + j.modelFlags(),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/model"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/rehearse"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/relabel"
@@ -38,6 +39,8 @@ type job struct {
 	doorErr error
 	bar     *term.Bar
 	lock    *flock.Flock
+
+	modelPart model.Summary
 }
 
 func newJob(o Options) (j *job, err error) {
@@ -88,7 +91,7 @@ func (j *job) notef(format string, args ...any) {
 func (j *job) writeReport(out *Outcome) error {
 	page, err := report.Render(report.Input{
 		Site: j.Site, Stats: j.stats, Read: j.read, Current: j.current, Proposed: out.Skills,
-		Record: *out.Record, Unvouched: out.Unvouched, Paste: out.Paste, Next: out.Next,
+		Model: out.Model, Record: *out.Record, Unvouched: out.Unvouched, Paste: out.Paste, Next: out.Next, Demand: out.Demand, Replies: out.Replies,
 	})
 	if err != nil {
 		return err

@@ -8,8 +8,11 @@ import (
 	"net/http"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/demand"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/model"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/templates"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/traces"
 )
 
@@ -26,6 +29,8 @@ type Options struct {
 	DoorURL   string
 	Client    *http.Client
 	MaxKnocks int
+	// Model is nil unless the owner has named one.
+	Model *model.Client
 	// Progress takes progress bars and notes.
 	Progress io.Writer
 }
@@ -52,6 +57,12 @@ type Outcome struct {
 	Unvouched []string `json:"needs_approval,omitempty"`
 	// Paste holds lines for the owner to add to distill.yaml.
 	Paste string `json:"paste,omitzero"`
+	// Demand holds visitors' text, and so is no part of the record.
+	Demand demand.Unmet `json:"unmet_demand,omitzero"`
+	// Model is set if one was named.
+	Model *model.Summary `json:"model,omitzero"`
+	// Replies groups the replies that have no outcome. It too holds visitors' text.
+	Replies templates.Result `json:"replies,omitzero"`
 	// Report is the path of report.html, if it was written.
 	Report string `json:"report,omitzero"`
 	// Next is the next step to take.

@@ -28,7 +28,19 @@ func (j *job) measure(ctx context.Context, p proposal.Proposal, held []evidence.
 		}
 		j.loseDoor(err)
 	}
-	// An estimate needs no real values, so it shows what the samples would bring.
+	plan := j.trial(p, held, j.supposedSamples(p)).Plan(j.current, p.Skills, max(j.MaxKnocks, DefaultMaxKnocks))
+	if j.Rehearse && j.DryRun {
+		j.notef("A rehearsal would send about %d knocks.", min(plan.Knocks()+2*countExamples(p.Skills), j.MaxKnocks))
+	}
+	if v.Result, err = plan.Run(ctx, measure.Estimate); j.doorErr != nil {
+		v.Checks = []measure.Check{{Name: "rehearsal", Detail: j.doorErr.Error()}}
+	}
+	return v, cmp.Or(ctx.Err(), err)
+}
+
+// supposedSamples has a value for every field. An estimate needs no real ones, so it
+// shows what the samples would bring.
+func (j *job) supposedSamples(p proposal.Proposal) map[string][]string {
 	samples := maps.Collect(maps.All(j.owner.Samples))
 	for _, claim := range p.Record.Skills {
 		for _, field := range claim.Fields {
@@ -37,14 +49,7 @@ func (j *job) measure(ctx context.Context, p proposal.Proposal, held []evidence.
 			}
 		}
 	}
-	plan := j.trial(p, held, samples).Plan(j.current, p.Skills, max(j.MaxKnocks, DefaultMaxKnocks))
-	if j.Rehearse && j.DryRun {
-		j.notef("A rehearsal would send about %d knocks.", min(plan.Knocks()+2*countExamples(p.Skills), j.MaxKnocks))
-	}
-	if v.Result, err = plan.Run(ctx, measure.Estimate); j.doorErr != nil {
-		v.Checks = []measure.Check{{Name: "rehearsal", Detail: j.doorErr.Error()}}
-	}
-	return v, cmp.Or(ctx.Err(), err)
+	return samples
 }
 
 func (j *job) trial(p proposal.Proposal, held []evidence.Request, samples map[string][]string) measure.Trial {
@@ -81,9 +86,7 @@ func (j *job) rehearse(ctx context.Context, p proposal.Proposal, t measure.Trial
 	if err != nil {
 		return measure.Result{}, err
 	}
-	result, err := plan.Run(ctx, func(ctx context.Context, _ measure.Case, k simulated.Knock) (measure.Answer, error) {
-		return j.door.Ask(ctx, k.Text)
-	})
+	result, err := plan.Run(ctx, j.askDoor)
 	result.Rehearsed, result.Knocks = true, j.door.Knocks()
 	result.Checks = slices.Concat([]measure.Check{j.checkCard(p.Skills), doorCheck, examplesCheck, t.CheckFields(p.Skills)}, result.Checks)
 	return result, err

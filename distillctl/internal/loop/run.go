@@ -49,6 +49,7 @@ func (j *job) propose(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	j.announceModel()
 	j.openDoor(ctx)
 	if err := j.labelByRehearsal(ctx); err != nil {
 		return Outcome{}, err
@@ -66,6 +67,7 @@ func (j *job) propose(ctx context.Context) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
+	j.reword(ctx, &p, in)
 	if menu.Hash(p.Skills) == menu.Hash(j.current) {
 		j.door = nil // a menu has no lift over itself, so save the knocks
 	}
@@ -79,6 +81,11 @@ func (j *job) propose(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	out := j.outcome(p)
+	j.labelGroups(ctx, out.Replies.Groups)
+	if err := j.secondVisitor(ctx, &p, held); err != nil {
+		return Outcome{}, err
+	}
+	out.Record, out.Model = &p.Record, j.modelSummary()
 	if j.DryRun {
 		return out, nil
 	}

@@ -32,7 +32,7 @@ func Verify(ctx context.Context, o Options) (Outcome, error) {
 		return Outcome{}, err
 	}
 	// A how-to that nobody has edited follows the edits to the menu.
-	if menu.HashBytes(p.HowTo) == p.Record.HowTo {
+	if menu.HashBytes(p.HowTo) == p.Record.HowTo && !o.DryRun {
 		p.HowTo = howto.Render(o.Site, p.Skills)
 		p.Record.HowTo = menu.HashBytes(p.HowTo)
 		if err := proposal.Write(o.Site.Dir, proposal.HowToFile, p.HowTo); err != nil {
@@ -45,14 +45,22 @@ func Verify(ctx context.Context, o Options) (Outcome, error) {
 	for _, redaction := range publish.Redactions(o.Site, j.owner, j.current, p.Skills) {
 		j.notef("When this is published: %s", redaction)
 	}
+	j.announceModel()
 	j.openDoor(ctx)
 	if p.Record.Verdict, err = j.measure(ctx, p, held); err != nil {
 		return Outcome{}, err
 	}
-	if err := p.Record.Save(o.Site.Dir); err != nil {
+	if err := j.secondVisitor(ctx, &p, held); err != nil {
 		return Outcome{}, err
 	}
 	out := j.outcome(p)
+	if out.Model = j.modelSummary(); o.DryRun {
+		out.Next = "Nothing was written. Run again without --dry-run to measure the proposal."
+		return out, nil
+	}
+	if err := p.Record.Save(o.Site.Dir); err != nil {
+		return Outcome{}, err
+	}
 	return out, j.writeReport(&out)
 }
 

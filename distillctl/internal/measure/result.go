@@ -89,6 +89,8 @@ type Result struct {
 	OverShuffled   Difference `json:"over_shuffled"`
 	OverEveryField Difference `json:"over_every_field"`
 	Checks         []Check    `json:"checks"`
+
+	answers map[string]Answer // by the text of the knock
 }
 
 // Passed reports whether the publish rule holds. An estimate never passes.

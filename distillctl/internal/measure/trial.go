@@ -145,7 +145,11 @@ func (p Plan) Run(ctx context.Context, ask Asker) (Result, error) {
 	if err := group.Wait(); err != nil {
 		return Result{}, err
 	}
-	r := Result{Requests: p.Requests}
+	r := Result{Requests: p.Requests, answers: map[string]Answer{}}
+	// The first answer to a text is the one that the arms share.
+	for i, s := range slices.Backward(p.sends) {
+		r.answers[s.k.Text] = answers[i]
+	}
 	for _, planned := range p.arms {
 		arm := Arm{Menu: planned.menu}
 		for i, k := range planned.knocks {

@@ -67,6 +67,14 @@ type Claim struct {
 	// Takes holds the labels of all the facts that it is clean to give the skill.
 	Takes    []string  `json:"takes"`
 	Examples []Example `json:"examples"`
+	// ModelWritten is set if a language model wrote the description.
+	ModelWritten *Rewording `json:"model_written,omitzero"`
+}
+
+// A Rewording is a description, less its fields, before and after a model.
+type Rewording struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // A Field is something that a responder asks for.
@@ -122,4 +130,6 @@ type Verdict struct {
 	Door    string `json:"door"`
 
 	measure.Result `json:",embed"`
+	// SecondVisitor is advice, and no part of the publish rule.
+	SecondVisitor *measure.Opinion `json:"second_visitor,omitzero"`
 }

@@ -14,9 +14,12 @@ import (
 	"html/template"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/demand"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/model"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/site"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/stats"
+	grouping "github.com/caddyagententry/caddy-agent-entry/distillctl/internal/templates"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/traces"
 )
 
@@ -31,6 +34,12 @@ type Input struct {
 	Unvouched []string
 	// Paste holds the lines to add to distill.yaml.
 	Paste string
+	// Demand is what visitors wanted and did not get.
+	Demand demand.Unmet
+	// Model is set if a language model was used.
+	Model *model.Summary
+	// Replies groups the replies that have no outcome.
+	Replies grouping.Result
 	// Next is the next step, with code between backticks.
 	Next string
 }
@@ -52,6 +61,7 @@ type page struct {
 	Traffic traffic
 	Menu    menuChanges
 	Lift    lift
+	Topics  list[topicRow]
 	Gaps    list[proposal.Gap]
 	Words   list[[]proposal.Word]
 }
@@ -68,6 +78,7 @@ func Render(in Input) ([]byte, error) {
 		Traffic: chartTraffic(in.Stats),
 		Menu:    changes,
 		Lift:    chartLift(in.Record.Verdict.Result),
+		Topics:  listTopics(in.Demand),
 		Gaps:    fold(in.Record.Gaps, shownGaps),
 		Words:   fold(wordsBySkill(in.Record.Words), shownGaps),
 	})

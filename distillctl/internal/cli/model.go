@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/loop"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/model"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+	"github.com/caddyagententry/caddy-agent-entry/internal/visitor"
+)
+
+const shownDisagreements = 10
+
+// modelFlags holds the flags that name a language model.
+type modelFlags struct {
+	model.Config
+	timeout time.Duration
+}
+
+func (m *modelFlags) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&m.URL, "model-url", "", "also use the OpenAI-compatible API at this `URL`, with any key in "+model.KeyVariable)
+	cmd.Flags().StringVar(&m.Name, "model", "", "the `name` of the model at --model-url")
+	cmd.Flags().IntVar(&m.MaxCalls, "model-max-calls", model.DefaultMaxCalls, "the most `calls` to the model")
+	cmd.Flags().DurationVar(&m.timeout, "model-timeout", 30*time.Second, "how long to wait for each of the model's answers")
+}
+
+// client is nil unless the owner has named a model.
+func (m *modelFlags) client(ca string, dryRun bool) (_ *model.Client, err error) {
+	if m.URL == "" && m.Name == "" {
+		return nil, nil
+	}
+	if m.URL == "" || m.Name == "" {
+		return nil, errors.New("a model takes both flags, as in --model-url http://localhost:11434/v1 --model NAME")
+	}
+	config := m.Config
+	config.Key, config.DryRun = os.Getenv(model.KeyVariable), dryRun
+	if config.HTTP, err = visitor.NewHTTPClient(ca, m.timeout); err != nil {
+		return nil, err
+	}
+	return model.New(config)
+}
+
+func writeModel(w io.Writer, out loop.Outcome) {
+	m := out.Model
+	if m == nil {
+		return
+	}
+	if out.DryRun {
+		fmt.Fprintf(w, "\nNothing was sent to the model. It would get %s, of at most %d, at %s:\n", term.Count(len(m.Bodies), "call"), m.MaxCalls, m.URL)
+	} else {
+		fmt.Fprintf(w, "\nThe model %s got %s, of at most %d.\n", m.Name, term.Count(m.Calls, "call"), m.MaxCalls)
+	}
+	for _, body := range m.Bodies {
+		fmt.Fprintln(w, printableJSON(body))
+	}
+	for _, note := range append([]string{m.Trouble()}, m.Notes...) {
+		if note != "" {
+			fmt.Fprintf(w, "  %s\n", note)
+		}
+	}
+	if opinion := out.Record.Verdict.SecondVisitor; opinion != nil {
+		writeOpinion(w, *opinion, m.Disagreements)
+	}
+}
+
+func writeOpinion(w io.Writer, o measure.Opinion, disagreements []measure.Disagreement) {
+	fmt.Fprintf(w, "\nAs a second visitor it tried %s, in %s more. This is advice, and no check reads it:\n", term.Count(o.Requests, "held-out request"), term.Count(o.Knocks, "knock"))
+	fmt.Fprintln(w, "  visitor\tcurrent menu\tproposal\tclean lift")
+	row := func(name string, s measure.Score) {
+		fmt.Fprintf(w, "  %s\t%d%%\t%d%%\t%s\n", name, percent(s.Current, o.Requests), percent(s.Proposal, o.Requests), s.Lift)
+	}
+	row("simulated", o.Simulated)
+	row("model", o.Second)
+	fmt.Fprintf(w, "The model saw only redacted wordings, which can make it choose worse. The two disagree on %s.\n", term.Count(o.Disagreed, "request"))
+	for _, d := range disagreements[:min(len(disagreements), shownDisagreements)] {
+		fmt.Fprintf(w, "  %s, with the %s\n    simulated, %s\n    model, %s; it saw %s\n", term.Excerpt(d.Text, 80), d.Menu, d.Simulated, d.Second, term.Excerpt(d.Seen, 80))
+	}
+	if len(disagreements) > shownDisagreements {
+		fmt.Fprintln(w, "  The report has the rest.")
+	}
+}

@@ -1,0 +1,134 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/evidence"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/model"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/simulated"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/templates"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/vocabulary"
+)
+
+// maxSecondRequests bounds the second visitor, which takes two calls for each.
+const maxSecondRequests = 50
+
+// modelFlags is the cursor's share of the model's flags. The key is not among them.
+func (j *job) modelFlags() string {
+	if j.Model == nil {
+		return ""
+	}
+	u := j.Model.Usage()
+	return fmt.Sprintf(" model-url=%s model=%s model-max-calls=%d", u.URL, u.Name, u.MaxCalls)
+}
+
+func (j *job) announceModel() {
+	if j.Model != nil && !j.DryRun {
+		u := j.Model.Usage()
+		j.notef("At most %s go to the model %s at %s, with redacted text. --dry-run shows them.", term.Count(u.MaxCalls, "call"), u.Name, u.URL)
+	}
+}
+
+func (j *job) modelNotef(format string, args ...any) {
+	j.modelPart.Notes = append(j.modelPart.Notes, fmt.Sprintf(format, args...))
+}
+
+func (j *job) modelSummary() *model.Summary {
+	if j.Model == nil {
+		return nil
+	}
+	j.modelPart.Usage = j.Model.Usage()
+	return &j.modelPart
+}
+
+// labelGroups improves the guesses in the rules to paste. No row is labelled by them.
+func (j *job) labelGroups(ctx context.Context, groups []templates.Group) {
+	if j.Model == nil || len(groups) == 0 {
+		return
+	}
+	names := model.Names{Skills: slices.Sorted(maps.Keys(j.owner.Skills)), Fields: slices.Sorted(maps.Keys(j.owner.Samples))}
+	for _, skill := range j.current {
+		names.Skills = append(names.Skills, skill.ID)
+	}
+	for _, rule := range j.owner.Replies {
+		names.Skills, names.Fields = append(names.Skills, rule.Skill), append(names.Fields, rule.Missing...)
+	}
+	names.Skills, names.Fields = asNames(names.Skills), asNames(names.Fields)
+	allowed, labelled := vocabulary.New(j.Site, j.current, j.owner), 0
+	for i := range groups {
+		if j.Model.Label(ctx, &groups[i], j.evidence.Replies, names, allowed); groups[i].ModelLabelled {
+			labelled++
+		}
+	}
+	if !j.DryRun {
+		j.modelNotef("It labelled %d of %s. A rule does nothing until you paste it.", labelled, term.Count(len(groups), "suggested rule"))
+	}
+}
+
+// asNames spells labels as a rule must, once each.
+func asNames(labels []string) (names []string) {
+	for _, label := range labels {
+		if label != "" {
+			names = append(names, strings.ReplaceAll(label, " ", "-"))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// secondVisitor has the model try the first of the held-out requests. It comes after
+// the verdict and has only the knocks that are left, so it cannot move the verdict.
+func (j *job) secondVisitor(ctx context.Context, p *proposal.Proposal, held []evidence.Request) error {
+	v := &p.Record.Verdict
+	if j.Model == nil || len(v.Arms) == 0 || v.Menu == v.Current || !v.Rehearsed && (!j.DryRun || !j.Rehearse) {
+		return ctx.Err()
+	}
+	trial, allowed := j.trial(*p, held, j.owner.Samples), vocabulary.New(j.Site, j.current, j.owner)
+	comparison, cases := trial.Compare(v.Result, j.current, p.Skills), trial.Cases[:min(v.Requests, maxSecondRequests, j.Model.CallsLeft()/2)]
+	if j.bar != nil {
+		j.bar.Done()
+	}
+	bar := term.Progress(j.Progress, "second visitor")
+	defer bar.Done()
+	for n, c := range cases {
+		bar.Set(int64(n), int64(len(cases)))
+		knocks, ok := j.visitBoth(ctx, p.Skills, c.Text, trial, allowed)
+		if !ok {
+			continue
+		}
+		if comparison.Unsent(knocks) > j.MaxKnocks-j.door.Knocks() {
+			j.modelNotef("The second visitor ran out of knocks. To have it try more, raise --max-knocks.")
+			break
+		}
+		if err := comparison.Add(ctx, n, model.Need(c.Text, allowed), knocks, j.askDoor); err != nil {
+			j.modelNotef("The second visitor stopped early: %v.", err)
+			break
+		}
+	}
+	if opinion := comparison.Opinion; opinion.Requests > 0 {
+		opinion.Visitor = j.Model.Usage().Name
+		v.SecondVisitor, j.modelPart.Disagreements = &opinion, comparison.Disagreements
+	} else if !j.DryRun {
+		j.modelNotef("It tried no request as a second visitor.")
+	}
+	return ctx.Err()
+}
+
+// visitBoth asks about each menu in a call of its own, so that neither informs the other.
+func (j *job) visitBoth(ctx context.Context, proposed []card.Skill, wording string, t measure.Trial, allowed vocabulary.Vocabulary) ([2]simulated.Knock, bool) {
+	before, first := j.Model.Visit(ctx, j.current, wording, t.Bag, allowed)
+	after, second := j.Model.Visit(ctx, proposed, wording, t.Bag, allowed)
+	return [2]simulated.Knock{before, after}, first && second
+}
+
+func (j *job) askDoor(ctx context.Context, _ measure.Case, k simulated.Knock) (measure.Answer, error) {
+	return j.door.Ask(ctx, k.Text)
+}
