@@ -3,6 +3,7 @@
 // run the distillctl binary on the traces.
 //
 //	go test ./distillctl/internal/corpusbench -run '^$' -bench Lift -benchtime 1x
+//	go test ./distillctl/internal/corpusbench -run '^$' -bench Prose -benchtime 1x
 //	go test ./distillctl/internal/corpusbench -run '^$' -bench Scale -benchtime 1x
 //
 // A site is a pair of files, sgd-SITE.jsonl and sgd-SITE.schema.json.

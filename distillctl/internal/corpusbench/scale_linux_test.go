@@ -2,6 +2,7 @@ package corpusbench
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 	"github.com/caddyagententry/caddy-agent-entry/internal/caddytest"
 	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
 	"github.com/caddyagententry/caddy-agent-entry/observer"
@@ -29,18 +31,8 @@ func BenchmarkScale(b *testing.B) {
 		b.Run(fmt.Sprint(rows, "-rows"), func(b *testing.B) {
 			s := openSite(b, c, labelled)
 			s.caddy.Stop()
-			s.writeTrace(b, rows)
-			var last *os.ProcessState
-			for b.Loop() {
-				cmd := exec.Command(caddytest.DistillctlBinary(b), "run", s.dir, "--force")
-				if out, err := cmd.CombinedOutput(); err != nil {
-					b.Fatalf("%v\n%s", err, out)
-				}
-				last = cmd.ProcessState
-			}
-			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "wall-s")
-			b.ReportMetric((last.UserTime() + last.SystemTime()).Seconds(), "cpu-s")
-			b.ReportMetric(float64(last.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "peak-MB")
+			s.writeTrace(b, rows, labelled)
+			s.timeRun(b)
 			p, err := proposal.Load(s.dir)
 			must(b, err)
 			if len(p.Skills) == 0 || p.Record.Evidence.Rows != rows {
@@ -48,12 +40,38 @@ func BenchmarkScale(b *testing.B) {
 			}
 		})
 	}
+	b.Run("100000-unlabelled-rows", func(b *testing.B) {
+		say := styles[0].voice(c)
+		s := openSite(b, c, say)
+		s.caddy.Stop()
+		s.writeTrace(b, 100_000, say)
+		if out := s.timeRun(b); !bytes.Contains(out, []byte("- match: ")) {
+			b.Errorf("no rule was suggested:\n%s", out)
+		}
+	})
+}
+
+// timeRun reports the cost of a run, and returns its output.
+func (s *site) timeRun(b *testing.B) (out []byte) {
+	var last *os.ProcessState
+	for b.Loop() {
+		cmd := exec.Command(caddytest.DistillctlBinary(b), "run", s.dir, "--force")
+		var err error
+		if out, err = cmd.CombinedOutput(); err != nil {
+			b.Fatalf("%v\n%s", err, out)
+		}
+		last = cmd.ProcessState
+	}
+	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "wall-s")
+	b.ReportMetric((last.UserTime() + last.SystemTime()).Seconds(), "cpu-s")
+	b.ReportMetric(float64(last.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "peak-MB")
+	return out
 }
 
 // writeTrace gives each row its own visitor. One text in ten is a request as it
 // stands. The others end in a new word or in four of the site's own, so that both
 // the vocabulary and the number of wordings grow with the rows.
-func (s *site) writeTrace(t testing.TB, rows int) {
+func (s *site) writeTrace(t testing.TB, rows int, say voice) {
 	t.Helper()
 	file, err := os.Create(filepath.Join(s.dir, tracedir.TraceFile))
 	must(t, err)
@@ -61,14 +79,14 @@ func (s *site) writeTrace(t testing.TB, rows int) {
 	out, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 0))
 	id := func() string { return fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64()) }
 	var words []string
-	answers := make([]caddytest.Answer, len(s.traffic))
+	decided := make([]settings.Label, len(s.traffic))
 	for i, r := range s.traffic {
-		words, answers[i] = append(words, tokens(r.Text)...), labelled(r.Text, s.responder.decide(r.Text))
+		words, decided[i] = append(words, tokens(r.Text)...), s.responder.decide(r.Text)
 	}
 	start := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 	for i := range rows {
 		pick := random.IntN(len(s.traffic))
-		text, answer := s.traffic[pick].Text, answers[pick]
+		text := s.traffic[pick].Text
 		if i%10 >= 6 {
 			text += fmt.Sprintf(" Reference r%x.", random.Uint64())
 		} else if i%10 > 0 {
@@ -76,6 +94,7 @@ func (s *site) writeTrace(t testing.TB, rows int) {
 				text += " " + words[random.IntN(len(words))]
 			}
 		}
+		answer := say(text, decided[pick])
 		line, err := json.Marshal(observer.Row{
 			V: observer.Version, ID: id(), TS: start.Add(time.Duration(i) * time.Second), Stage: "signed_post", Verified: new(true),
 			Visitor: id(), Conversation: id(), Text: text, Reply: answer.Text,

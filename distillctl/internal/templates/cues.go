@@ -48,6 +48,8 @@ var (
 	german = newCues(`sie, ihr, ihre, ihren, wir, und, für, bitte, ist, nicht`)
 
 	conjunctions = wordSet(`, 、 ، & and und sowie et y と および`)
+	titles       = wordSet(`Dr Mr Mrs Ms Prof St Nr`) // their full stop ends no sentence
+	particles    = wordSet(`of von van de`)           // they stand inside a name
 	calendar     = wordSet(`monday tuesday wednesday thursday friday saturday sunday
 		january february march april june july august september october november december
 		montag dienstag mittwoch donnerstag freitag samstag sonntag januar februar märz juni juli oktober dezember

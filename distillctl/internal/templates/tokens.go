@@ -22,6 +22,9 @@ type token struct {
 	asks       bool // its sentence asks for something
 }
 
+// maxTokens is how much of a text is read, which bounds the memory that a sample takes.
+const maxTokens = 200
+
 // Keys that no text has.
 const (
 	gap  = "\x00*"
@@ -60,11 +63,13 @@ func fold(text string) string {
 
 func tokenize(text string) []token {
 	var all []token
-	for at := 0; at < len(text); {
+	for at := 0; at < len(text) && len(all) < maxTokens; {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		end := at + size
 		if class := classOf(r); class != mark {
-			end = wordEnd(text, end, class)
+			if end = wordEnd(text, end, class); titles[text[at:end]] && strings.HasPrefix(text[end:], ". ") {
+				end++
+			}
 		}
 		if r == '\n' || !unicode.IsSpace(r) {
 			all = append(all, token{text: text[at:end], key: fold(text[at:end]), start: at, end: end, word: classOf(r) != mark})

@@ -125,16 +125,16 @@ func findValues(rows []*row, o owner) map[string]usage {
 		strangers := t.word && (u.unprompted < minRows || u.followsRequest()) && !o.names(t.key)
 		t.value = strangers || calendar[t.key] || strings.ContainsFunc(t.key, unicode.IsNumber)
 	})
-	// Words of the responder's, in an order that only visitors have put them in.
-	for _, phrase := range echoed {
-		if fixedWords(phrase) == len(phrase) {
-			markValues(phrase)
-		}
-	}
 	for _, r := range rows {
 		r.widenValues()
 	}
 	markSlots(rows, o)
+	// Words of the responder's, in an order that only visitors have put them in.
+	for _, phrase := range slices.DeleteFunc(echoed, func(phrase []token) bool { return fixedWords(phrase) < len(phrase) }) {
+		for i, t := range phrase {
+			phrase[i].value = !o.names(t.key)
+		}
+	}
 	for _, r := range rows {
 		r.widenValues()
 	}
@@ -164,7 +164,7 @@ func (r *row) widenValues() {
 			continue
 		}
 		if between := tokens[last+1 : i]; last >= 0 && len(between) <= 2 {
-			inName := len(between) > 0 && t.isCapital() && tokens[last].isCapital() && (between[0].key == "of" || between[0].key == "and")
+			inName := len(between) > 0 && t.isCapital() && tokens[last].isCapital() && (particles[between[0].key] || between[0].key == "and")
 			if inName || fixedWords(between) == 0 && !slices.ContainsFunc(between, func(t token) bool { return t.text == "\n" }) {
 				markValues(between)
 			}
@@ -237,7 +237,7 @@ func slotAt(tokens []token, i int) (s slot, end int) {
 		}
 		return slot{[3]string{edge, tokens[end].key, tokens[end+1].key}, true}, end
 	}
-	for end < len(tokens) && tokens[end].isCapital() {
+	for end < len(tokens) && (tokens[end].isCapital() || particles[tokens[end].key] && end+1 < len(tokens) && tokens[end+1].isCapital()) {
 		end++
 	}
 	before := keyAt(tokens, i-2)

@@ -9,10 +9,34 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
 
-// VariedAdvice says what to do where grouping did not help.
-const VariedAdvice = "Grouping did not help: the replies are nearly all different, as a language model's are. " +
+const variedAdvice = "Grouping did not help: the replies are nearly all different, as a language model's are. " +
 	"Have the responder report `outcome`, `skill` and `missing`; if it is a model, ask for them in its prompt. " +
 	"Or write a few broad `replies` rules on words that it always uses, such as `match: '(?i)which (day|date)'`."
+
+// Summary says in a sentence or two how far grouping got, with code between backticks.
+func (r Result) Summary() string {
+	switch {
+	case r.Varied:
+		return variedAdvice
+	case len(r.Groups) == 0:
+		return "None has come often enough to suggest a rule."
+	case r.Sampled < r.Rows:
+		return fmt.Sprintf("The groups below cover %d%% of a sample of %d.", r.Percent(r.Covered), r.Sampled)
+	}
+	return fmt.Sprintf("The groups below cover %d%% of them.", r.Percent(r.Covered))
+}
+
+// Excerpts returns the samples, cut to a length that suits a list.
+func (g Group) Excerpts() []string {
+	const most = 200 // characters
+	all := slices.Clone(g.Samples)
+	for i, sample := range all {
+		if runes := []rune(sample); len(runes) > most {
+			all[i] = string(runes[:most]) + "…"
+		}
+	}
+	return all
+}
 
 // Percent is the share of the sampled rows that so many make up.
 func (r Result) Percent(rows int) int { return 100 * rows / max(r.Sampled, 1) }
