@@ -43,7 +43,7 @@ func TestReportShowsTheTrafficAndTheProposal(t *testing.T) {
 	tab := open(t, tr.report(), "studio")
 
 	sections := browser.Eval[[]string](tab, `[...document.querySelectorAll("section")].map(s => s.id)`)
-	if want := []string{"verdict", "traffic", "refusals", "skills", "menu", "lift", "gaps", "evidence"}; !slices.Equal(sections, want) {
+	if want := []string{"verdict", "traffic", "refusals", "skills", "menu", "lift", "demand", "gaps", "evidence"}; !slices.Equal(sections, want) {
 		t.Errorf("sections are %v, want %v", sections, want)
 	}
 	if got, want := tab.Texts("#funnel .figure"), []string{"400", "300", "270", "55"}; !slices.Equal(got, want) {
@@ -60,6 +60,7 @@ func TestReportShowsTheTrafficAndTheProposal(t *testing.T) {
 	shows(t, tab, "#menu .updated .after mark", "day")
 	shows(t, tab, "#menu .added", "order-prints")
 	shows(t, tab, "#lift", "simulated visitor", "estimated", "fields shuffled", "every field", "mutation")
+	shows(t, tab, "#demand", "What visitors want that the site does not offer", "30 visitors", "“repair”", "“Do you repair cameras")
 	shows(t, tab, "#paste", "size")
 	shows(t, tab, "#approval", "order-prints")
 	shows(t, tab, "#words", "“glossy”")
@@ -75,6 +76,7 @@ func TestReportKeepsMarkupAsText(t *testing.T) {
 	row.Reply = markup
 	tr.knocks(60, row, "Book a shoot "+markup, markup)
 	tr.knocks(5, lacking(markup, markup), markup)
+	tr.knocks(9, observer.Row{ResponderTag: wire.Unknown}, markup, "Sell \u202eme\x1b "+markup, strings.Repeat("W", 900))
 	tr.refusals(3, wire.CodeSignature, markup)
 	tr.write(tracedir.TraceFile, markup+"\n")
 	tab := open(t, tr.report(), "markup")
@@ -88,6 +90,7 @@ func TestReportKeepsMarkupAsText(t *testing.T) {
 	}
 	shows(t, tab, "h1", markup)
 	shows(t, tab, "#refusals", markup)
+	shows(t, tab, "#demand", markup, "WWW…”")
 	shows(t, tab, "#menu", markup, `Book \u202ea shoot\x1b`)
 
 	const inject = `document.head.append(Object.assign(document.createElement("script"), {text: "ran=1"})), "ran" in window`
