@@ -21,7 +21,7 @@ const (
 // A cursor says what the last run saw. Losing it only costs one more run, so one
 // that cannot be read counts as lost.
 type cursor struct {
-	Inputs inputs `json:",embed"`
+	inputs
 	Status string `json:"status"`
 	Next   string `json:"next"`
 }
@@ -51,9 +51,9 @@ func (j *job) lastRun(now inputs) (last cursor, same bool) {
 	}
 	// An estimate has nothing to add to a rehearsal that passed, and would replace its verdict.
 	if last.Status == Verified && !j.Rehearse {
-		now.Flags = last.Inputs.Flags
+		now.Flags = last.inputs.Flags
 	}
-	if last.Inputs != now {
+	if last.inputs != now {
 		return last, false
 	}
 	for _, file := range []string{proposal.SkillsFile, proposal.RecordFile, proposal.HowToFile, proposal.ReportFile} {

@@ -129,7 +129,7 @@ type Verdict struct {
 	Current string `json:"current"`
 	Door    string `json:"door"`
 
-	measure.Result `json:",embed"`
+	measure.Result
 	// SecondVisitor is advice, and no part of the publish rule.
 	SecondVisitor *measure.Opinion `json:"second_visitor,omitzero"`
 }

@@ -61,8 +61,8 @@ type entry struct {
 }
 
 type reply struct {
-	Text  string         `json:"text"`
-	Given settings.Label `json:",embed"`
+	Text           string `json:"text"`
+	settings.Label        // as the responder gave it
 }
 
 // Open reads what has been heard in a trace directory.
@@ -96,7 +96,7 @@ func (l *Labeller) Label(row *observer.Row) settings.Label {
 		}
 	}
 	if row.Reply == "" && given.Outcome == "" && e.First != nil {
-		row.Reply, given = e.First.Text, e.First.Given
+		row.Reply, given = e.First.Text, e.First.Label
 	}
 	label := l.apply(reply{row.Reply, given})
 	if lacksSkill(label) && e.Completed != nil {
@@ -106,7 +106,7 @@ func (l *Labeller) Label(row *observer.Row) settings.Label {
 }
 
 func (l *Labeller) apply(r reply) settings.Label {
-	return l.owner.Replies.Apply(r.Text, r.Given, func(rule int) { l.Matches[rule]++ })
+	return l.owner.Replies.Apply(r.Text, r.Label, func(rule int) { l.Matches[rule]++ })
 }
 
 func lacksSkill(label settings.Label) bool {
