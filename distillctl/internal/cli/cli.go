@@ -7,10 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
 )
@@ -51,7 +55,8 @@ func (a *app) root() *cobra.Command {
 
 Results go to standard output and progress to standard error.
 Exit status: 0 success, 1 an error, 2 a check or gate that failed.`,
-		Example:       `  distillctl knock https://studio.example "Are you open on Saturday?"`,
+		Example: `  distillctl knock https://studio.example "Are you open on Saturday?"
+  distillctl dojo`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -63,21 +68,87 @@ Exit status: 0 success, 1 an error, 2 a check or gate that failed.`,
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
-	root.AddCommand(
-		a.keygenCommand(),
-		a.knockCommand(),
-		a.checkCommand(),
-		a.linkageCommand(),
-		a.publishCommand(),
-		a.skillsCommand(),
-		a.runCommand(),
-		a.verifyCommand(),
-		a.dojoCommand(),
-		a.statsCommand(),
-		a.accountsCommand(),
-		a.exportCommand(),
-	)
+	addGroup(root, "Set up and test a door", a.keygenCommand(), a.linkageCommand(), a.knockCommand(), a.checkCommand())
+	addGroup(root, "See who knocks", a.statsCommand(), a.accountsCommand(), a.exportCommand())
+	addGroup(root, "Improve the menu", a.dojoCommand(), a.runCommand(), a.verifyCommand(), a.publishCommand(), a.skillsCommand())
+	addBuiltIns(root)
 	return root
+}
+
+// The help lists commands in the order of their use: run, verify, publish.
+func init() { cobra.EnableCommandSorting = false }
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+		addCompletion(cmd)
+	}
+}
+
+var completionExamples = map[string]string{
+	"bash":       "  source <(distillctl completion bash)",
+	"zsh":        "  source <(distillctl completion zsh)",
+	"fish":       "  distillctl completion fish | source",
+	"powershell": "  distillctl completion powershell | Out-String | Invoke-Expression",
+}
+
+// addBuiltIns adds cobra's own commands, with the examples that they lack.
+func addBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  distillctl help accounts block"
+		case "completion":
+			cmd.Example = completionExamples["bash"]
+			for _, shell := range cmd.Commands() {
+				shell.Example = completionExamples[shell.Name()]
+			}
+			// Cobra would print the help as a result, which the shell would then run.
+			cmd.Args = cobra.ArbitraryArgs
+			cmd.RunE = func(*cobra.Command, []string) error {
+				return errors.New("name a shell: bash, zsh, fish or powershell; see `distillctl completion --help`")
+			}
+		}
+	}
+}
+
+// addCompletion has the shell offer a path only where the help names one.
+func addCompletion(cmd *cobra.Command) {
+	cmd.ValidArgsFunction = completeArgument
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if value, _ := pflag.UnquoteUsage(flag); value != "" {
+			// This fails only for a flag that has a completion of its own, which then stays.
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(nil, pathsFor(value)))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		addCompletion(sub)
+	}
+}
+
+func completeArgument(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if usage := strings.Fields(cmd.Use); len(args) == 0 && len(usage) > 1 {
+		return nil, pathsFor(usage[1])
+	}
+	if cmd.Name() == "skills" && len(args) == 1 {
+		return slices.Sorted(maps.Keys(skillsVerbs)), cobra.ShellCompDirectiveNoFileComp
+	}
+	return nil, cobra.ShellCompDirectiveNoFileComp
+}
+
+// pathsFor says which paths can stand for a placeholder of the help.
+func pathsFor(placeholder string) cobra.ShellCompDirective {
+	switch placeholder {
+	case "DIR", "directory":
+		return cobra.ShellCompDirectiveFilterDirs
+	case "FILE", "file", "path":
+		return cobra.ShellCompDirectiveDefault
+	}
+	return cobra.ShellCompDirectiveNoFileComp
 }
 
 // version is that of the module, which the go command takes from git.

@@ -2,10 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/door"
@@ -67,9 +71,97 @@ func serveDoor(t *testing.T, scheme string, answer responderFunc) *httptest.Serv
 
 func echo(k door.Knock) door.Answer { return door.Answer{Text: k.Text} }
 
+func withSubcommands(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, sub := range cmd.Commands() {
+		all = append(all, withSubcommands(sub)...)
+	}
+	return all
+}
+
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
-	for _, cmd := range new(app).root().Commands() {
-		run(t, cmd.Name(), "--help").expect(t, 0, "Examples:\n  distillctl "+cmd.Name())
+	for _, cmd := range withSubcommands(new(app).root()) {
+		path := cmd.CommandPath()
+		run(t, append(strings.Fields(path)[1:], "--help")...).expect(t, 0, "Examples:\n"+cmd.Example)
+		if cmd.Short == "" || !strings.Contains(cmd.Example, path) {
+			t.Errorf("%s has the summary %q and the example %q", path, cmd.Short, cmd.Example)
+		}
+	}
+}
+
+func TestEveryExampleHasFlagsAndArgumentsThatItsCommandTakes(t *testing.T) {
+	commandLine, word := regexp.MustCompile(`distillctl ([^|>)\n]*)`), regexp.MustCompile(`"[^"]*"|\S+`)
+	for _, cmd := range withSubcommands(new(app).root()) {
+		for _, line := range commandLine.FindAllStringSubmatch(cmd.Example, -1) {
+			found, args, err := new(app).root().Find(word.FindAllString(line[1], -1))
+			if err == nil {
+				err = errors.Join(found.ParseFlags(args), found.ValidateArgs(found.Flags().Args()), found.ValidateFlagGroups())
+			}
+			if err != nil {
+				t.Errorf("%s: %v", line[0], err)
+			}
+		}
+	}
+}
+
+func TestTheHelpGroupsCommandsInTheOrderOfTheirUse(t *testing.T) {
+	help := run(t, "--help").expect(t, 0).out
+	for _, want := range []string{
+		`Improve the menu:\n  dojo .*\n  run .*\n  verify .*\n  publish `,
+		`Additional Commands:\n  completion .*\n  help .*\n\n`,
+	} {
+		if !regexp.MustCompile(want).MatchString(help) {
+			t.Errorf("the help does not match %s:\n%s", want, help)
+		}
+	}
+}
+
+func TestVersionIsOneLine(t *testing.T) {
+	if out := run(t, "--version").expect(t, 0).out; !regexp.MustCompile(`^distillctl version (\(devel\)|v\d\S+)\n$`).MatchString(out) {
+		t.Errorf("--version printed %q", out)
+	}
+}
+
+func TestCompletionPrintsAScriptOrNothing(t *testing.T) {
+	for shell, hook := range map[string]string{
+		"bash": "-F __start_distillctl", "zsh": "#compdef distillctl",
+		"fish": "complete -c distillctl", "powershell": "Register-ArgumentCompleter",
+	} {
+		run(t, "completion", shell).expect(t, 0, hook)
+	}
+	if out := run(t, "completion", "tcsh").expect(t, 1, "bash, zsh, fish or powershell").out; out != "" {
+		t.Errorf("an unknown shell would be given this to run:\n%s", out)
+	}
+}
+
+func TestCompletionOffersWhatCanComeNext(t *testing.T) {
+	// The last line of cobra's answer tells the shell which paths to add.
+	const files, noPaths, directories = ":0\n", ":4\n", ":16\n"
+	for line, want := range map[string]string{
+		"pub":                   "publish\n" + noPaths,
+		"run ":                  directories,
+		"run --rehearse ":       directories,
+		"run --reh":             "--rehearse\n" + noPaths,
+		"run trace ":            noPaths,
+		"verify ":               directories,
+		"publish ":              directories,
+		"stats ":                directories,
+		"export ":               directories,
+		"skills ":               directories,
+		"skills trace ":         "accept\nadd\naudit\nedit\nhistory\nlist\nremove\nrollback\n" + noPaths,
+		"dojo --keep ":          directories,
+		"keygen ":               files,
+		"knock ":                noPaths,
+		"knock --key ":          files,
+		"run --skills-file ":    files,
+		"run --door ":           noPaths,
+		"accounts bl":           "block\n" + noPaths,
+		"accounts show --ca ":   files,
+		"accounts show --door ": noPaths,
+	} {
+		if got := run(t, strings.Split("__completeNoDesc "+line, " ")...).expect(t, 0).out; got != want {
+			t.Errorf("%q completes to %q, want %q", line, got, want)
+		}
 	}
 }
 
