@@ -87,6 +87,9 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 			t.Errorf("%s has the summary %q and the example %q", path, cmd.Short, cmd.Example)
 		}
 	}
+	for verb := range skillsVerbs {
+		run(t, "skills", "trace", verb, "--help").expect(t, 0, "  distillctl skills trace "+verb)
+	}
 }
 
 func TestEveryExampleHasFlagsAndArgumentsThatItsCommandTakes(t *testing.T) {
