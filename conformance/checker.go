@@ -23,8 +23,10 @@ type checker struct {
 	findings
 
 	// at is where requests go. A card can change its mount, and never its origin.
-	at     address.Address
-	key    ed25519.PrivateKey
+	at  address.Address
+	key ed25519.PrivateKey
+	// caller signs the knocks that are answered, so that a check is one visitor in the traces.
+	caller ed25519.PrivateKey
 	marker string // is in every knock, and must be in no refusal
 
 	card      wire.Value    // nil if there is none
@@ -49,7 +51,7 @@ func newChecker(url string, options Options) (*checker, error) {
 	if options, err = options.withDefaults(); err != nil {
 		return nil, err
 	}
-	return &checker{Options: options, findings: findings{}, at: at, key: keyfile.New(), marker: "check-" + rand.Text()}, nil
+	return &checker{Options: options, findings: findings{}, at: at, key: keyfile.New(), caller: keyfile.New(), marker: "check-" + rand.Text()}, nil
 }
 
 // A response is an HTTP response. Of an oversized one it holds only the start.

@@ -13,7 +13,7 @@ import (
 // knock, by sending a forgery of it before and after.
 func (c *checker) checkFirstContact(ctx context.Context) {
 	const what = "a valid knock from a new key"
-	d := c.draft(keyfile.New())
+	d := c.draft(c.caller)
 	c.climb(ctx, newRung(10, "another key's signature"), d.body(forged))
 	res, ok := c.knock(ctx, aeFirstContact, what, d.body())
 	if ok && res.code() == wire.CodeReplay {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/caddyagententry/caddy-agent-entry/internal/address"
-	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
 
@@ -73,7 +72,7 @@ func (c *checker) checkInterfaces(ctx context.Context) {
 			c.probe(ctx, e, "a knock with no envelope", "1.0", e.spell(c.draft(c.key), keyless),
 				func(a answer) error { return a.refusesKeyless(c.terms) })
 		}
-		d := c.draft(keyfile.New())
+		d := c.draft(c.caller)
 		c.probe(ctx, e, "a valid knock from a new key", "1.0", e.spell(d), func(a answer) error {
 			if a.answered() {
 				c.spent = append(c.spent, spent{d, e})

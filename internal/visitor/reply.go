@@ -34,6 +34,9 @@ func (r *Refusal) Error() string {
 	if r.Detail != "" {
 		text += fmt.Sprintf(": %q", r.Detail)
 	}
+	if r.RetryAfter > 0 {
+		text += fmt.Sprintf(" (Retry-After: %.0f s)", r.RetryAfter.Seconds())
+	}
 	return text
 }
 

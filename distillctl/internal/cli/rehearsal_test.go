@@ -72,3 +72,18 @@ func TestDistillYAMLExcludesSkillsAndItsMisspellingsAreNamed(t *testing.T) {
 		t.Errorf("an excluded skill is proposed:\n%s", out)
 	}
 }
+
+func TestNoTrialIsPaidForWithoutSamples(t *testing.T) {
+	s := newStudio(t)
+	s.remove("distill.yaml")
+	s.run("run", "--rehearse").expect(t, 2, "lacks a sample value", `day: ""`)
+	if n := s.rehearsals.Load(); n > 10 {
+		t.Errorf("%d knocks were sent", n)
+	}
+}
+
+func TestACheckIsOneVisitor(t *testing.T) {
+	s := emptyStudio(t)
+	run(t, "check", "--knock", s.URL).expect(t, 0)
+	s.run("run").expect(t, 2, "visitors: 1")
+}

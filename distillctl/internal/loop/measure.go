@@ -75,7 +75,7 @@ func countExamples(skills []card.Skill) (n int) {
 func (j *job) rehearse(ctx context.Context, p proposal.Proposal, t measure.Trial) (measure.Result, error) {
 	examples := countExamples(p.Skills)
 	plan := t.Plan(j.current, p.Skills, j.MaxKnocks-j.door.Knocks()-examples)
-	j.notef("Building the menu took %d. Measuring it takes %s, for %s and %s.", j.door.Knocks(), term.Count(examples+plan.Knocks(), "knock"), term.Count(examples, "example"), term.Count(plan.Requests, "held-out request"))
+	j.notef("Sent so far: %d. Measuring takes %s more, for %s and %s.", j.door.Knocks(), term.Count(examples+plan.Knocks(), "knock"), term.Count(examples, "example"), term.Count(plan.Requests, "held-out request"))
 	j.showProgress(examples + plan.Knocks())
 
 	doorCheck, err := j.checkDoor(ctx)

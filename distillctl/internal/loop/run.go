@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/construct"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/howto"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/publish"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/vocabulary"
 )
 
@@ -70,6 +72,8 @@ func (j *job) propose(ctx context.Context) (Outcome, error) {
 	j.reword(ctx, &p, in)
 	if menu.Hash(p.Skills) == menu.Hash(j.current) {
 		j.door = nil // a menu has no lift over itself, so save the knocks
+	} else if j.door != nil && lacksEverySample(p.Record) {
+		j.loseDoor(fmt.Errorf("each skill that needs a field lacks a sample value for one; add the lines shown to %s", settings.File))
 	}
 	p.Record.Gaps = append(p.Record.Gaps, j.labelGaps()...)
 	p.HowTo = howto.Render(j.Site, p.Skills)
@@ -97,6 +101,20 @@ func (j *job) propose(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	return out, j.writeReport(&out)
+}
+
+// lacksEverySample reports whether the visitor could complete none of the requests
+// that need a field, so that a trial would be paid for and show nothing.
+func lacksEverySample(r proposal.Record) bool {
+	var lacking bool
+	for _, claim := range r.Skills {
+		lacks := slices.ContainsFunc(r.Gaps, func(g proposal.Gap) bool { return g.Kind == proposal.NoSample && g.Skill == claim.ID })
+		if !lacks && len(claim.Fields)+len(claim.Retired) > 0 {
+			return false
+		}
+		lacking = lacking || lacks
+	}
+	return lacking
 }
 
 // earlierRecords returns the records of the last proposal and of the last one

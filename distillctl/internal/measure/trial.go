@@ -191,7 +191,7 @@ func (r *Result) judge() {
 	r.OverShuffled, r.OverEveryField = proposal.Less(r.Arm(Shuffled)), proposal.Less(r.Arm(EveryField))
 	before, after := current.Missing+current.Refused, proposal.Missing+proposal.Refused
 	r.Checks = []Check{
-		{"refusals", after <= before, fmt.Sprintf("%d with the current menu and %d with the proposal; they must not rise", before, after)},
+		{"refusals", after <= before, fmt.Sprintf("%d were refused or lacked a field with the current menu, and %d with the proposal; they must not rise", before, after)},
 		{"lift", r.Lift.Low > 0, r.Lift.String() + "; the interval must lie above zero"},
 		{"mutation", r.Mutation.Low <= 0, fmt.Sprintf("an empty proposal gains %+.1f points over no menu; it must show no lift", r.Mutation.Points)},
 		{"shuffled control", r.OverShuffled.Points > 0, fmt.Sprintf("%+.1f points over the same menu with its fields shuffled", r.OverShuffled.Points)},
