@@ -2,11 +2,13 @@ package door
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,9 +16,23 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
 
-// readTimeout bounds the whole of a body that the door takes. A server's idle
-// timeout does not stop one that trickles.
-const readTimeout = 20 * time.Second
+const (
+	// readTimeout bounds all that the door reads of a body. A server's idle
+	// timeout does not stop one that trickles.
+	readTimeout = 20 * time.Second
+	// Buffers over smallBody share maxHeld bytes. Smaller ones cost about what
+	// their connection does, and are not counted, so no flood of large bodies
+	// keeps an ordinary knock out.
+	smallBody = 32 << 10
+	maxHeld   = 32 << 20
+	// maxSniffDepth bounds a decoder's stack while it waits for more of a body.
+	maxSniffDepth = 64
+)
+
+// held is for the whole process, as memory is: more doors or a reload add none.
+var held atomic.Int64
+
+var errNoRoom = errors.New("too many large bodies are held")
 
 // body is a POST that the door has taken: a parsed request, or why it is none.
 type body struct {
@@ -35,24 +51,48 @@ func claimBody(w http.ResponseWriter, r *http.Request, route route, t target) (b
 	if r.Body == nil {
 		r.Body = http.NoBody
 	}
+	setReadDeadline(w, time.Now().Add(readTimeout))
+	in := intake{from: r.Body, length: r.ContentLength}
 	declared := !shared || isJSONType(r.Header.Get("Content-Type"))
-	var read bytes.Buffer
-	if declared || startsWithRPC(w, r, &read) {
+	// A body that has met the deadline cannot be read on, so the site cannot have it.
+	if declared || in.mayBeRPC() || in.timedOut() {
 		b.request.dialect, b.request.knownVersion = dialectOf(r, route, t)
-		if b.refusal = readAll(w, r, &read); b.refusal == nil {
-			b.refusal = b.request.parse(read.Bytes())
+		if b.refusal = in.readAll(); b.refusal == nil {
+			// Left in place, the deadline would cancel a request whose responder is slow.
+			setReadDeadline(w, time.Time{})
+			b.refusal = b.request.parse(in.data)
 		}
-		wellFormed := b.refusal == nil || b.refusal == notAnObject
-		if !shared || b.request.isRPC || b.refusal == bodyTooLarge || declared && !wellFormed {
-			return b, true
-		}
-		setReadDeadline(w, time.Time{})
+		ours = !shared || in.isDoors(&b, declared)
 	}
+	if ours && b.refusal != nil {
+		in.release()
+		if errors.Is(in.err, errNoRoom) {
+			// With this header a 413 is temporary (RFC 9110, 15.5.14).
+			w.Header().Set("Retry-After", "20")
+		}
+		return b, true
+	}
+	in.releaseAfter(r.Context())
+	if ours {
+		return b, true
+	}
+	setReadDeadline(w, time.Time{})
 	r.Body = struct {
 		io.Reader
 		io.Closer
-	}{io.MultiReader(&read, r.Body), r.Body}
+	}{io.MultiReader(bytes.NewReader(in.data), r.Body), r.Body}
 	return body{}, false
+}
+
+// isDoors decides about a body at an address that the door shares with the site.
+func (in *intake) isDoors(b *body, declared bool) bool {
+	switch {
+	case errors.Is(in.err, errNoRoom):
+		return in.mayBeRPC() // a flood at the door must not cost the site a webhook
+	case b.refusal == nil || b.refusal == notAnObject:
+		return b.request.isRPC
+	}
+	return declared || b.refusal != malformed
 }
 
 func isJSONType(contentType string) bool {
@@ -61,55 +101,135 @@ func isJSONType(contentType string) bool {
 	return media == "application/json" || strings.HasSuffix(media, "+json")
 }
 
-// startsWithRPC looks at a body that does not say it is JSON. It stops at the
-// first sign that the body is the site's, so uploads and streams are not held up.
-func startsWithRPC(w http.ResponseWriter, r *http.Request, read *bytes.Buffer) bool {
+// intake is as much of a body as has been read. Its memory follows the bytes
+// that arrive, and not the length that a stranger declares.
+type intake struct {
+	from   io.Reader
+	length int64 // as declared, or -1
+	data   []byte
+	err    error // why no more will be read
+
+	sniffing bool
+	charged  int64 // its part of held
+}
+
+// fill reads once.
+func (in *intake) fill() {
+	if len(in.data) == cap(in.data) {
+		if in.err = in.grow(); in.err != nil {
+			return
+		}
+	}
+	n, err := in.from.Read(in.data[len(in.data):cap(in.data)])
+	in.data, in.err = in.data[:len(in.data)+n], err
+}
+
+func (in *intake) grow() error {
+	have := int64(len(in.data))
+	if have > wire.MaxBody {
+		return &http.MaxBytesError{Limit: wire.MaxBody}
+	}
+	size := max(2*have, 4<<10)
+	if size >= wire.MaxBody {
+		size = wire.MaxBody + 1
+	}
+	if have <= in.length && in.length < size {
+		size = in.length + 1 // one more, for the read that finds the end
+	}
+	if size > smallBody {
+		cost := size
+		if in.sniffing {
+			cost *= 3 // the decoder keeps a copy, in a buffer up to twice as large
+		}
+		more := cost - in.charged
+		if held.Add(more) > maxHeld {
+			held.Add(-more)
+			return errNoRoom
+		}
+		in.charged = cost
+	}
+	in.data = append(make([]byte, 0, size), in.data...)
+	return nil
+}
+
+func (in *intake) release() {
+	if in.charged > 0 {
+		held.Add(-in.charged)
+	}
+}
+
+// releaseAfter is for bytes that a knock or the site goes on using.
+func (in *intake) releaseAfter(request context.Context) {
+	if charged := in.charged; charged > 0 && request.Done() != nil {
+		context.AfterFunc(request, func() { held.Add(-charged) })
+	} else {
+		in.release()
+	}
+}
+
+func (in *intake) timedOut() bool { return errors.Is(in.err, os.ErrDeadlineExceeded) }
+
+func (in *intake) readAll() *refusal {
+	if in.length > wire.MaxBody && !in.timedOut() {
+		return bodyTooLarge
+	}
+	for in.err == nil {
+		in.fill()
+	}
+	_, overLimit := errors.AsType[*http.MaxBytesError](in.err) // the door's or the site's
+	switch {
+	case len(in.data) > wire.MaxBody || overLimit || errors.Is(in.err, errNoRoom):
+		return bodyTooLarge
+	case in.timedOut():
+		return bodyTooSlow
+	case !errors.Is(in.err, io.EOF):
+		return malformed
+	}
+	return nil
+}
+
+// replay reads an intake from its start, and fills it as needed.
+type replay struct {
+	in     *intake
+	offset int
+}
+
+func (r *replay) Read(p []byte) (int, error) {
+	for r.offset == len(r.in.data) {
+		if r.in.err != nil {
+			return 0, r.in.err
+		}
+		r.in.fill()
+	}
+	n := copy(p, r.in.data[r.offset:])
+	r.offset += n
+	return n, nil
+}
+
+// mayBeRPC looks for a jsonrpc member. It stops at the first sign that the body
+// is the site's, so uploads and streams are not held up.
+func (in *intake) mayBeRPC() bool {
+	in.sniffing = true
+	defer func() { in.sniffing = false }()
 	limit := int64(wire.MaxBody + 1)
-	if r.ContentLength > wire.MaxBody {
+	if in.length > wire.MaxBody {
 		limit = 4 << 10 // only a refusal is at stake, so a slow upload must not meet the deadline
 	}
-	dec := jsontext.NewDecoder(io.TeeReader(io.LimitReader(r.Body, limit), read), wire.Lenient...)
+	dec := jsontext.NewDecoder(io.LimitReader(&replay{in: in}, limit), wire.Lenient...)
 	if dec.PeekKind() != '{' {
 		return false
 	}
-	setReadDeadline(w, time.Now().Add(readTimeout))
-	defer setReadDeadline(w, time.Time{})
-	if _, err := dec.ReadToken(); err != nil {
-		return false
-	}
-	for dec.PeekKind() == '"' {
-		name, err := dec.ReadToken()
-		if err == nil && name.String() == "jsonrpc" {
+	for {
+		_, read := dec.StackIndex(dec.StackDepth())
+		isName := dec.StackDepth() == 1 && read%2 == 0
+		token, err := dec.ReadToken()
+		switch {
+		case err != nil || dec.StackDepth() == 0:
+			return false
+		case isName && token.String() == "jsonrpc", dec.StackDepth() > maxSniffDepth:
 			return true
 		}
-		if err != nil || dec.SkipValue() != nil {
-			break
-		}
 	}
-	return false
-}
-
-// readAll reads the rest of the body into read. Memory follows the bytes that
-// arrive, and not the length that a stranger declares.
-func readAll(w http.ResponseWriter, r *http.Request, read *bytes.Buffer) *refusal {
-	if r.ContentLength > wire.MaxBody {
-		return bodyTooLarge
-	}
-	setReadDeadline(w, time.Now().Add(readTimeout))
-	read.Grow(int(min(max(r.ContentLength, 0), 8<<10)) + bytes.MinRead)
-	_, err := read.ReadFrom(io.LimitReader(r.Body, int64(wire.MaxBody+1-read.Len())))
-	_, overSiteLimit := errors.AsType[*http.MaxBytesError](err)
-	switch {
-	case read.Len() > wire.MaxBody || overSiteLimit:
-		return bodyTooLarge
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return bodyTooSlow
-	case err != nil:
-		return malformed
-	}
-	// Left in place, the deadline would cancel a request whose responder is slow.
-	setReadDeadline(w, time.Time{})
-	return nil
 }
 
 // setReadDeadline is best effort: not every ResponseWriter has a connection.
