@@ -35,6 +35,7 @@ type traceDir struct {
 	// The newest user's options hold. When its reload fails, it leaves, and those
 	// of the user before it hold again.
 	users []*traceUser
+	retry *time.Timer // set from a failure to write door.json until it is written
 }
 
 // traceUser is one handler's hold on a trace directory.
@@ -62,7 +63,7 @@ func (h *Handler) openTrace(key ed25519.PrivateKey) (*traceUser, error) {
 	defer dir.mu.Unlock()
 	dir.users = append(dir.users, user)
 	// A full disk may pass, and must not keep the site down.
-	if err := user.openFiles(); err != nil && !errors.Is(err, syscall.ENOSPC) {
+	if err := user.openFiles(); err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
 		return nil, fmt.Errorf("trace: %w; name a directory that Caddy's user can write", err)
 	}
 	return user, nil
@@ -110,11 +111,33 @@ func (u *traceUser) isNewest() bool { return u.dir.users[len(u.dir.users)-1] == 
 func (u *traceUser) describeDoor() {
 	plan := &u.h.plan
 	lane := plan.door.Limits.Rehearsal
-	if err := errors.Join(
+	err := errors.Join(
 		tracedir.SetRehearsalKey(u.dir.path, u.key, lane > 0),
 		tracedir.WriteManifest(u.dir.path, tracedir.Manifest{URL: plan.at.String(), Card: u.card, SkillsFile: plan.skillsFile, RehearsalLane: lane, RehearsalUnseen: !plan.responder.config.Format.TellsRehearsal()}),
-	); err != nil {
-		u.h.logger.Error("could not update the trace directory", zap.Error(err))
+	)
+	failing := u.dir.retry != nil
+	if failing {
+		u.dir.retry.Stop()
+		u.dir.retry = nil
+	}
+	if err == nil {
+		return
+	}
+	if !failing {
+		u.h.logger.Error("could not update the trace directory; trying again until it works", zap.Error(err))
+	}
+	u.dir.retry = time.AfterFunc(describeRetry, u.dir.describeAgain)
+}
+
+// describeRetry is how soon door.json follows once a full disk has room.
+const describeRetry = 2 * time.Second
+
+func (d *traceDir) describeAgain() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// A user with no card yet is still starting, and is about to set one.
+	if n := len(d.users); n > 0 && d.users[n-1].card != nil {
+		d.users[n-1].describeDoor()
 	}
 }
 
