@@ -14,6 +14,7 @@ import (
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/door"
+	"github.com/caddyagententry/caddy-agent-entry/internal/doorheader"
 	"github.com/caddyagententry/caddy-agent-entry/internal/linkage"
 )
 
@@ -144,15 +145,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	if h.plan.yieldsTo[r.Host] || h.plan.isOthersLinkage(r, original.URL.Path) {
 		// The other door may be in another site block, and never see this request.
-		// No door answers "*", so this only strips the Agent-Entry-* headers.
-		h.standby.Intercept(&capture{header: http.Header{}}, r, "*")
+		doorheader.Strip(r.Header)
+		doorheader.Strip(r.Trailer)
 		return next.ServeHTTP(w, r)
 	}
 	d, err := h.doorFor(original.RequestURI)
 	if err != nil {
 		return err
 	}
-	if h.plan.responder.sitePath != "" && r.Method == http.MethodPost {
+	if h.plan.responder.sitePath != "" && r.Method == http.MethodPost && d.Watches(original.RequestURI) {
 		markKnock(r)
 	}
 	if d.Intercept(w, r, original.RequestURI) {

@@ -32,7 +32,7 @@ const exampleOptions = "trace trace\nrate {\nunsigned 30\nrehearsal 30\n}\n"
 func startExample(t *testing.T, c *caddytest.Caddy, dir string, backendPort int) *visitor.Door {
 	t.Helper()
 	caddyfile := withPorts(t, c, "docs/examples/"+dir+"/Caddyfile", map[string]int{":9000": backendPort})
-	c.Start(strings.Replace(caddyfile, "\t\tname ", exampleOptions+"name ", 1))
+	c.Start(cleartextHTTP2 + strings.Replace(caddyfile, "\t\tname ", exampleOptions+"name ", 1))
 	return c.Door(localhost(c))
 }
 
@@ -102,6 +102,19 @@ func TestServiceExamplesAnswerOnlyCallsSignedWithTheSecret(t *testing.T) {
 				wantStatus(t, name, post(forgedCall, header), http.StatusForbidden)
 			}
 			wantStudio(t, c, door, log)
+
+			// Here the whole site is the responder's, so only the secret is in a stranger's way.
+			if err := c.Reload(cleartextHTTP2 + localhost(c) + " {\n" + doorAt(localhost(c), exampleOptions+"responder /agent/reply {\nsecret "+webhookSecret+"\n}\n") +
+				"respond /about Studio\nreverse_proxy " + caddytest.Loopback(port) + "\n}"); err != nil {
+				t.Fatal(err)
+			}
+			wantNoForgeryPasses(t, c, door.DID, "Studio")
+			if strings.Count(log(), "booked ") != 1 {
+				t.Errorf("a forgery made a booking:\n%s", log())
+			}
+			if reply := answered(t, door, fromStranger(door, "Book a shoot")); reply.Text != "Which day?" {
+				t.Errorf("by its path the responder answered %q", reply.Text)
+			}
 		})
 	}
 }

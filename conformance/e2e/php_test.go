@@ -57,6 +57,7 @@ func TestPHPExampleAnswersTheDoorAndRefusesStrangers(t *testing.T) {
 			wantStatus(t, path+" with "+name, res, status)
 		}
 	}
+	wantNoForgeryPasses(t, c, door.DID, "<h1>Example Studio")
 	wantStudio(t, c, door, log)
 }
 
