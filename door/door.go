@@ -26,6 +26,7 @@ import (
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 	"github.com/caddyagententry/caddy-agent-entry/internal/address"
+	"github.com/caddyagententry/caddy-agent-entry/internal/doorheader"
 	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/store"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
@@ -158,8 +159,8 @@ func (d *Door) Intercept(w http.ResponseWriter, r *http.Request, target string) 
 	if route, ok := d.routes[t.path]; ok && d.serve(w, r, route, t) {
 		return true
 	}
-	stripDoorHeaders(r.Header)
-	stripDoorHeaders(r.Trailer)
+	doorheader.Strip(r.Header)
+	doorheader.Strip(r.Trailer)
 	if d.signpost != "" && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
 		h := w.Header()
 		h["Link"] = append(h["Link"], d.signpost)

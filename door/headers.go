@@ -3,8 +3,6 @@ package door
 import (
 	"net/http"
 	"strconv"
-
-	"github.com/caddyagententry/caddy-agent-entry/internal/doorheader"
 )
 
 func allowAnyOrigin(h http.Header) {
@@ -33,5 +31,3 @@ func write(w http.ResponseWriter, status int, contentType, cacheControl string, 
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a visitor who has left cannot be told
 }
-
-func stripDoorHeaders(h http.Header) { doorheader.Strip(h) }

@@ -35,7 +35,7 @@ func (d *Door) knock(w http.ResponseWriter, r *http.Request, t target, b body) {
 	switch refused {
 	case nil:
 		writeReply(w, k)
-	case bodyTooLarge:
+	case bodyTooLarge, noRoom:
 		refuseUnread(w, r, func() { d.writeRefusal(w, k, refused) })
 	default:
 		d.writeRefusal(w, k, refused)

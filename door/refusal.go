@@ -17,6 +17,8 @@ type refusal struct {
 var (
 	bodyTooLarge = &refusal{"body_too_large", http.StatusRequestEntityTooLarge,
 		"Send a body of at most 1 MiB."}
+	noRoom = &refusal{"no_room", http.StatusRequestEntityTooLarge,
+		"The door has no room for a large body now. Send less than 32 KiB, or wait for the seconds in the Retry-After header."}
 	bodyTooSlow = &refusal{"body_too_slow", http.StatusRequestTimeout,
 		"Send the whole body within 20 seconds."}
 	malformed = &refusal{"malformed_json", http.StatusBadRequest,

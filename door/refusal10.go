@@ -26,6 +26,8 @@ func (r *refusal) plainStatus() (int, string) {
 	switch {
 	case r == bodyTooSlow:
 		return r.code, "DEADLINE_EXCEEDED"
+	case r == noRoom:
+		return r.code, "RESOURCE_EXHAUSTED"
 	case r == bodyTooLarge:
 		return r.code, "INVALID_ARGUMENT"
 	case r == storeFailed:
