@@ -179,7 +179,8 @@ func (t *looseTime) UnmarshalJSON(data []byte) error {
 	data = bytes.Trim(data, `"`)
 	if len(data) > len(time.DateOnly) && data[4] == '-' {
 		for _, layout := range isoLayouts {
-			if at, err := time.Parse(layout, string(data)); err == nil {
+			// A zone can carry the time out of the years that RFC 3339 can write.
+			if at, err := time.Parse(layout, string(data)); err == nil && at.UTC().Year() >= 0 && at.UnixMilli() <= lastMillis {
 				*t = looseTime(at.UTC())
 				return nil
 			}

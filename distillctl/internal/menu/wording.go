@@ -12,6 +12,7 @@ import (
 var (
 	includeSentence = regexp.MustCompile(`(?:^|\s)Include: ([^.:]+)\.\s*$`)
 	exampleFacts    = regexp.MustCompile(`\s*\([^():]+: .*\)$`)
+	onlyFacts       = regexp.MustCompile(`^` + exampleFacts.String())
 )
 
 // Describe adds to the owner's words the fields to include.
@@ -52,7 +53,33 @@ func Example(opener string, facts []Fact) string {
 }
 
 // Opener undoes Example.
-func Opener(example string) string { return exampleFacts.ReplaceAllString(example, "") }
+func Opener(example string) string {
+	// Pairing the brackets first spares an aside such as "(note: outdoors)" in the opener.
+	for at := lastAside(example); at >= 0 && onlyFacts.MatchString(example[at:]); at = lastAside(example) {
+		example = strings.TrimSpace(example[:at])
+	}
+	return exampleFacts.ReplaceAllString(example, "")
+}
+
+// lastAside is where the bracket opens that closes at the end of text, or -1.
+func lastAside(text string) int {
+	if !strings.HasSuffix(text, ")") {
+		return -1
+	}
+	depth := 0
+	for i := len(text) - 1; i >= 0; i-- {
+		switch text[i] {
+		case ')':
+			depth++
+		case '(':
+			depth--
+		}
+		if depth == 0 {
+			return i
+		}
+	}
+	return -1
+}
 
 // Labels returns the labels of facts.
 func Labels(facts []Fact) []string {

@@ -17,7 +17,8 @@ func faultf(n *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", n.Line, fmt.Sprintf(format, args...))
 }
 
-func isEmpty(n *yaml.Node) bool { return n.Tag == "!!null" }
+// isEmpty checks the kind too, since a file can tag a list as !!null.
+func isEmpty(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
 func readPairs(n *yaml.Node, what, example string, read func(key, value *yaml.Node) error) error {
 	if n.Kind != yaml.MappingNode && !isEmpty(n) {
