@@ -29,6 +29,8 @@ func BenchmarkCPU(b *testing.B) {
 		{"knock-by-path", "responder /agent/reply\n" + traced, signedKnock, true},
 		{"knock-redis", byURL + traced + "store redis {$REDIS}\n", signedKnock, true},
 		{"site-request", byURL + traced, sitePage, false},
+		{"site-request-no-signpost", byURL + traced + "signpost off\n", sitePage, false},
+		{"site-request-no-door", "", sitePage, false}, // shows the noise: its true ratio is 1
 		{"card-read", byURL + traced, cardRead, false},
 		{"keyless-refusal", byURL + traced, keylessKnock, false},
 	} {

@@ -35,7 +35,11 @@ const skillsExamples = `  distillctl skills trace list
   distillctl skills trace add hours --name "Opening hours" --description "When we are open" --example "Open on Saturday?"
   distillctl skills trace edit hours --tag hours --tag open
   distillctl skills trace add --file more-skills.json --trusted
-  distillctl skills trace rollback`
+  distillctl skills trace remove hours
+  distillctl skills trace accept hours
+  distillctl skills trace history --last 5
+  distillctl skills trace rollback
+  distillctl skills trace audit`
 
 // skillsCall is one command line of `skills`.
 type skillsCall struct {
