@@ -7,18 +7,35 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
 )
 
 func init() {
-	httpcaddyfile.RegisterHandlerDirective("agent_entry", func(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
-		h := new(Handler)
-		return h, h.UnmarshalCaddyfile(helper.Dispenser)
-	})
+	httpcaddyfile.RegisterDirective("agent_entry", parseDirective)
 	// Ahead of redirects, rewrites and authentication, which would hide the card.
 	httpcaddyfile.RegisterDirectiveOrder("agent_entry", httpcaddyfile.Before, "redir")
+}
+
+// parseDirective takes a matcher as any handler does, except a single path: no
+// door fits behind one, and whoever writes it means a mount.
+func parseDirective(helper httpcaddyfile.Helper) ([]httpcaddyfile.ConfigValue, error) {
+	helper.Next()
+	if helper.NextArg() {
+		if first := helper.Val(); strings.HasPrefix(first, "/") && !strings.Contains(first, "*") {
+			return nil, helper.Errf("agent_entry: %s would be a matcher that hides the card; to mount the door there, end its URL with the path, as in `agent_entry https://example.com%[1]s`", first)
+		}
+		helper.Prev()
+	}
+	matchers, err := helper.ExtractMatcherSet()
+	if err != nil {
+		return nil, err
+	}
+	h := new(Handler)
+	if err := h.UnmarshalCaddyfile(helper.Dispenser); err != nil {
+		return nil, err
+	}
+	return helper.NewRoute(matchers, h), nil
 }
 
 // UnmarshalCaddyfile sets up the handler from Caddyfile tokens. Syntax:

@@ -95,8 +95,10 @@ func TestMistakesInACaddyfileAreRefusedWithTheFix(t *testing.T) {
 	with := func(options string) string { return doorWith(url, "responder /reply\n"+options) }
 	calling := func(options string) string { return doorWith(url, "responder /reply {\n"+options+"\n}") }
 	site := func(doors string) string { return "http://localhost:8080 {\n" + doors + "}\n" }
-	if err := validate(site(with(""))); err != nil {
-		t.Fatalf("the Caddyfile with no mistake is refused: %v", err)
+	for _, matcher := range []string{"", "/* ", "@public "} {
+		if err := validate(site("@public host localhost\n" + doorWith(matcher+url, "responder /reply"))); err != nil {
+			t.Fatalf("the Caddyfile with no mistake and the matcher %q is refused: %v", matcher, err)
+		}
 	}
 
 	for name, tc := range map[string][]string{
@@ -122,6 +124,10 @@ func TestMistakesInACaddyfileAreRefusedWithTheFix(t *testing.T) {
 		"a directory for a store":  {with("store sqlite ."), "name a file"},
 		"a CA file for SQLite":     {with("store sqlite {\nca_file notes\n}"), "only redis"},
 		"a retention of seconds":   {with("store sqlite {\nretention 5s\n}"), "`retention 365d`"},
+		"months for minutes":       {with("store sqlite {\nretention 12m\n}"), "m means minutes"},
+		"Redis's URL for SQLite":   {with("store sqlite redis://:hunter2@localhost"), "`store redis redis://"},
+		"a mount before the URL":   {doorWith("/agent "+url, "responder /reply"), "https://example.com/agent`", "Caddyfile:2"},
+		"a missing file":           {with("description {file../absent}"), "description", "write the file"},
 		"trace with no directory":  {with("trace"), "`trace /"},
 		"trace into a file":        {with("trace notes"), "name a directory"},
 		"a trace that others read": {with("trace traces {\nmode 0644\n}"), "0600", "remove mode"},

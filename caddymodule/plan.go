@@ -16,6 +16,7 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/internal/address"
 	"github.com/caddyagententry/caddy-agent-entry/internal/keyfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/responder"
+	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
 	"github.com/caddyagententry/caddy-agent-entry/internal/tracedir"
 )
 
@@ -67,11 +68,19 @@ func (p *problems) expand(option, value string) string {
 			return name
 		}
 		filled, err := caddy.NewReplacer().ReplaceOrErr(name, true, true)
-		if err != nil {
-			p.addf(option, "%s resolves to nothing; set the variable, or write the file, where Caddy runs", name)
-			return name
+		switch isFile := strings.HasPrefix(name, "{file."); {
+		case err != nil && isFile:
+			p.addf(option, "%s resolves to nothing; write the file, and let Caddy's user read it", name)
+		case err != nil:
+			p.addf(option, "%s resolves to nothing; set the variable in Caddy's own environment, which takes a restart and not a reload", name)
+		case isFile:
+			text, err := textfile.Decode([]byte(filled))
+			p.add(option, err)
+			return strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
+		default:
+			return filled
 		}
-		return filled
+		return name
 	})
 }
 

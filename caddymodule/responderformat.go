@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caddyagententry/caddy-agent-entry/internal/responder"
-	"github.com/caddyagententry/caddy-agent-entry/internal/textfile"
 )
 
 func (r *Responder) unmarshalBody(d *caddyfile.Dispenser) error {
@@ -44,7 +43,7 @@ func (r *Responder) planFormat(p *problems, name string) (responder.Format, []st
 		if r.Model == "" {
 			p.addf("responder", "format openai needs a model; write for example `model llama3.2`")
 		}
-		return responder.OpenAI{Model: p.expand("responder model", r.Model), System: planText(p, "responder system", r.System)}, nil
+		return responder.OpenAI{Model: p.expand("responder model", r.Model), System: p.expand("responder system", r.System)}, nil
 	case "a2a":
 		if !slices.Contains([]string{"", "0.3", "1.0"}, r.A2AVersion) {
 			p.addf("responder", "%q is not an a2a_version; write 0.3 or 1.0, or remove it to have the agent asked", r.A2AVersion)
@@ -83,18 +82,11 @@ func (r *Responder) refuseStrayOptions(p *problems, format string) {
 	}
 }
 
-// planText expands an option that may come from a file, as an editor saved it.
-func planText(p *problems, option, value string) string {
-	text, err := textfile.Decode([]byte(p.expand(option, value)))
-	p.add(option, err)
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
-}
-
 func planBody(p *problems, source string) (template *responder.Template, secrets []string) {
 	const option = "responder body"
 	if placeholder.FindString(source) == source {
 		before := len(p.errs)
-		if source = planText(p, option, source); len(p.errs) > before {
+		if source = p.expand(option, source); len(p.errs) > before {
 			return nil, nil
 		}
 	}

@@ -8,8 +8,6 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
-
-	"github.com/caddyagententry/caddy-agent-entry/ratelane"
 )
 
 // Store says where a door keeps used message ids, lanes, accounts and pins.
@@ -77,14 +75,17 @@ func (s *Store) plan(p *problems) storePlan {
 		p.addf("store", "that is not a kind of store; %s", storeUsage)
 	case plan.kind != storeSQLite && s.Path != "", plan.kind != storeRedis && s.URL+s.CAFile != "":
 		p.addf("store", "only sqlite takes a path, and only redis a url and a ca_file; %s", storeUsage)
+	case strings.Contains(plan.path, "redis:") || strings.Contains(plan.path, "rediss:"):
+		p.addf("store", "sqlite takes the path of a file, not a URL; %s", storeUsage)
 	case plan.kind == storeRedis:
 		p.add("store", checkRedis(plan.storeAddress))
 	}
 	if info, err := os.Stat(plan.path); err == nil && info.IsDir() {
 		p.addf("store", "%s is a directory; name a file, such as %[1]s/door.db", plan.path)
 	}
-	if plan.retention != 0 && plan.retention < ratelane.Window {
-		p.addf("store", "retention must be at least a minute; write for example `retention 365d`")
+	// An hour is above any number of months that someone writes as 12m.
+	if plan.retention != 0 && plan.retention < time.Hour {
+		p.addf("store", "retention must be at least an hour, and m means minutes; for a year write `retention 365d`")
 	}
 	return plan
 }

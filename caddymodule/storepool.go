@@ -76,14 +76,13 @@ func newStore(key storeKey) (*openStore, error) {
 
 // pruneAccounts drops idle accounts now, and then every hour.
 func (h *Handler) pruneAccounts(ctx context.Context, ledger store.Ledger) {
-	retention := h.plan.store.retention
-	for wait := time.Duration(0); ; wait = min(retention, time.Hour) {
+	for wait := time.Duration(0); ; wait = time.Hour {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
-		if dropped, err := ledger.Prune(ctx, time.Now().Add(-retention)); err != nil && ctx.Err() == nil {
+		if dropped, err := ledger.Prune(ctx, time.Now().Add(-h.plan.store.retention)); err != nil && ctx.Err() == nil {
 			h.logger.Error("could not drop idle accounts", zap.Error(err))
 		} else if dropped > 0 {
 			h.logger.Info("dropped idle accounts", zap.Int("accounts", dropped))

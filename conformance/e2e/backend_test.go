@@ -142,6 +142,23 @@ func TestABackendsErrorReachesTheLogWithoutTheKey(t *testing.T) {
 	}
 }
 
+func TestAKeyFileGivesTheSameHeaderHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
+	c, _ := newCaddy(t, func(w http.ResponseWriter, call caddytest.Call) {
+		_, _ = io.WriteString(w, strings.Join(call.Request.Header.Values("X-Key"), " "))
+	})
+	var headers string
+	for name, saved := range map[string]string{"plain": "sk\n", "notepad": "\ufeffsk\r\n\r\n", "powershell": "\xff\xfes\x00k\x00\r\x00\n\x00"} {
+		c.WriteFile(name+".txt", saved)
+		headers += "header X-Key {file." + name + ".txt}\n"
+	}
+	c.Start(site("", "responder {$RESPONDER} {\n"+headers+"}", ""))
+	door := c.Door(c.URL)
+	if reply, err := door.Send(t.Context(), fromStranger(door, "Hello")); err != nil || reply.Text != "sk sk sk" {
+		t.Errorf("the responder got %q, %v", reply.Text, err)
+	}
+}
+
 func TestTheOwnerIsWarnedOfABackendThatCannotSeeRehearsals(t *testing.T) {
 	t.Parallel()
 	const (
