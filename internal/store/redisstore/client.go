@@ -175,6 +175,9 @@ func (c *client) explain(err error) error {
 		if err = errors.New(text); redis.IsAuthError(reply) {
 			err = fmt.Errorf("the server wants a valid password, as in redis://:password@host or redis://user:password@host: %w", err)
 		}
+	} else if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() && c.address.tls != nil && !c.asked.Load() {
+		// A server without TLS takes the handshake for the start of a command, and waits.
+		err = fmt.Errorf("%w; if the server has no TLS, write redis://", err)
 	}
 	return fmt.Errorf("%s: %w", c.address, err)
 }

@@ -30,6 +30,12 @@ func TestItRecoversWhenRedisComesBack(t *testing.T) {
 	expect(t, s, knock("during"), store.Admitted)
 }
 
+func TestTLSToAPlainRedisIsExplained(t *testing.T) {
+	t.Parallel()
+	s := open(t, "rediss://"+caddytest.NewRedis(t).Addr, "", door)
+	expectError(t, s.Ping(t.Context()), "write redis://")
+}
+
 func TestAHungRedisIsAnError(t *testing.T) {
 	t.Parallel()
 	r := caddytest.NewRedis(t)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,6 +82,17 @@ func TestDoorsShareAPrivateFileAndNothingInIt(t *testing.T) {
 		if info, err := os.Stat(path + suffix); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 			t.Errorf("door.db%s is %v, %v", suffix, info, err)
 		}
+	}
+}
+
+func TestAFileThatCannotBeOpenedIsExplained(t *testing.T) {
+	// Root can open any file, but not a link that leads nowhere.
+	path := filepath.Join(t.TempDir(), "door.db")
+	if err := os.Symlink("absent/door.db", path); err != nil {
+		t.Skip(err)
+	}
+	if err := open(t, path, "did:door").Ping(t.Context()); err == nil || !strings.Contains(err.Error(), "check permissions") {
+		t.Errorf("the error is %v", err)
 	}
 }
 

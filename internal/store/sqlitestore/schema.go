@@ -91,6 +91,14 @@ func inspect(path string, thorough bool) (err error) {
 	return err
 }
 
+// explain adds the usual cause to the errors for which SQLite gives none.
+func explain(err error) error {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && (failure.Code()&0xff == sqlite3.SQLITE_CANTOPEN || failure.Code()&0xff == sqlite3.SQLITE_READONLY) {
+		return fmt.Errorf("%w; check permissions: Caddy's user must be able to write the file, its -wal and -shm files and their directory", err)
+	}
+	return err
+}
+
 type querier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }

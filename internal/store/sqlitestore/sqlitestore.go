@@ -77,7 +77,7 @@ func (s *Store) with(ctx context.Context, work func(*conn) error) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", s.path, err)
+		return fmt.Errorf("%s: %w", s.path, explain(err))
 	}
 	return nil
 }
