@@ -140,9 +140,9 @@ var catalogue = map[requirement]struct {
 	a2aSignatures: {needsCard, "the card's signatures verify",
 		"Sign the RFC 8785 form of the card, less signatures, with the key of its did, and sign again when the card changes. Let no proxy rewrite the body. Or take signatures off the card."},
 	a2aJSONRPC: {needsKnock, "JSONRPC 1.0 answers as advertised",
-		"Answer SendMessage under A2A-Version: 1.0 with a signed {message}, an unknown version with -32009, and a keyless knock with -31401 and a data array that holds an ErrorInfo and the terms. Let proxies pass A2A-Version on. Or take the interface off the card."},
+		"If AE-20 fails too, mend that first. Answer SendMessage under A2A-Version: 1.0 with a signed {message}, an unknown version with -32009, and a keyless knock with -31401 and a data array that holds an ErrorInfo and the terms. Let proxies pass A2A-Version on. Or take the interface off the card."},
 	a2aHTTPJSON: {needsKnock, "HTTP+JSON 1.0 answers as advertised",
-		"Route POST <url>/message:send to the door. Answer a knock with a signed {message}, an unknown version with 400 and the reason VERSION_NOT_SUPPORTED, and a keyless knock with 401 and details that hold an ErrorInfo and the terms. Or take the interface off the card."},
+		"If AE-20 fails too, mend that first. Route POST <url>/message:send to the door. Answer a knock with a signed {message}, an unknown version with 400 and the reason VERSION_NOT_SUPPORTED, and a keyless knock with 401 and details that hold an ErrorInfo and the terms. Or take the interface off the card."},
 	a2aReplay: {needsKnock, "a knock in one dialect is a replay in the others",
 		"Keep one record of used message ids for all dialects, and for all nodes (in Caddy, store redis)."},
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/caddyagententry/caddy-agent-entry/internal/address"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
@@ -46,6 +48,8 @@ func Find(ctx context.Context, client *http.Client, url string, now time.Time) (
 		return nil, fmt.Errorf("%s redirects to %q; use the URL at which the door itself answers", source, res.Header.Get("Location"))
 	case res.Status != http.StatusOK:
 		return nil, fmt.Errorf("no signed card at %s (HTTP %d); use the URL that follows agent_entry in the Caddyfile", source, res.Status)
+	case !jsontext.Value(res.Body).IsValid():
+		return nil, fmt.Errorf("no signed card at %s: the answer is not JSON, so it may be the site's own; use the URL that follows agent_entry in the Caddyfile", source)
 	}
 	card, ts, err := wire.OpenCard(res.Body)
 	if err != nil {

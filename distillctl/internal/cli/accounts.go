@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +25,7 @@ type accountsAction func(cmd *cobra.Command, client *accounts.Client, args []str
 
 func (a *app) accountsCommand() *cobra.Command {
 	c := &accountsCLI{app: a}
-	root := c.command("accounts [DID]", "List, show and block a door's accounts, and show its counters", takes(0, 1),
+	root := c.command("accounts [DID]", "List, show and block a door's accounts, and show its counters", takesAccount,
 		`  distillctl accounts
   distillctl accounts --csv > accounts.csv
   distillctl accounts block did:key:z6Mk…
@@ -52,6 +53,18 @@ func (a *app) accountsCommand() *cobra.Command {
 		c.command("doors", "Show each door's store, lanes and counters", takes(0, 0), "  distillctl accounts doors", c.doors),
 	)
 	return root
+}
+
+// takesAccount allows one DID, and reads any other word as a mistyped subcommand.
+func takesAccount(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && !strings.Contains(args[0], ":") {
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		return fmt.Errorf("%q is neither a DID nor a command; the commands are %s", args[0], strings.Join(names, ", "))
+	}
+	return takes(0, 1)(cmd, args)
 }
 
 func (c *accountsCLI) command(use, short string, args cobra.PositionalArgs, example string, act accountsAction) *cobra.Command {

@@ -51,6 +51,9 @@ A refusal is printed and exits with 1.`,
   distillctl knock --key me.key --context shoot-1 https://studio.example "Friday, please"`,
 		Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 2 && !strings.Contains(args[0], "://") && strings.HasPrefix(args[1], "http") {
+				return errors.New("the URL comes first: distillctl knock URL TEXT")
+			}
 			return a.knock(cmd, o, args[0], append(args, "Hello")[1])
 		},
 	}

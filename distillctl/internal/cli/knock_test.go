@@ -72,4 +72,8 @@ func TestASiteWithNoDoorFailsTheCheck(t *testing.T) {
 	defer site.Close()
 	run(t, "check", site.URL).expect(t, 2, "AE-1 failed", "To mend it")
 	run(t, "knock", site.URL).expect(t, 1, "no signed card")
+
+	catchAll := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<h1>Home</h1>")) }))
+	defer catchAll.Close()
+	run(t, "knock", catchAll.URL).expect(t, 1, "no signed card", "the URL that follows agent_entry")
 }

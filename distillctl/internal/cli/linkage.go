@@ -90,7 +90,7 @@ func linkageLifetime(text string) (time.Duration, error) {
 
 func linkageKeys(files []string) ([]ed25519.PrivateKey, error) {
 	if len(files) == 0 {
-		return nil, errors.New("--key is required: the door's key_file, or its key under agent_entry/keys in Caddy's data directory")
+		return nil, errors.New("--key is required: the door's key_file, or its key under agent_entry/keys in Caddy's storage")
 	}
 	var keys []ed25519.PrivateKey
 	for _, file := range files {

@@ -74,7 +74,7 @@ func writeOpinion(w io.Writer, o measure.Opinion, disagreements []measure.Disagr
 	fmt.Fprintf(w, "\nAs a second visitor it tried %s, in %s more. This is advice, and no check reads it:\n", term.Count(o.Requests, "held-out request"), term.Count(o.Knocks, "knock"))
 	fmt.Fprintln(w, "  visitor\tcurrent menu\tproposal\tclean lift")
 	row := func(name string, s measure.Score) {
-		fmt.Fprintf(w, "  %s\t%d%%\t%d%%\t%s\n", name, percent(s.Current, o.Requests), percent(s.Proposal, o.Requests), s.Lift)
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\n", name, term.Percent(s.Current, o.Requests), term.Percent(s.Proposal, o.Requests), s.Lift)
 	}
 	row("simulated", o.Simulated)
 	row("model", o.Second)
