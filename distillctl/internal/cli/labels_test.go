@@ -40,6 +40,28 @@ func TestRulesAndRehearsalLabelAResponderThatOnlyTalks(t *testing.T) {
 	s.run("verify").expect(t, 0)
 }
 
+func TestRehearsalDropsAFieldThatARuleGaveToTheWrongSkill(t *testing.T) {
+	s := proseStudio(t)
+	s.visit(dojo.Wordings()...)
+	s.write("distill.yaml", dojo.Settings+strings.Replace(studioRules, "missing: [day]", "missing: [day], skill: prices", 1))
+	s.run("run").expect(t, 0, "cost. Include: day.")
+	s.run("run", "--rehearse")
+	if skill := s.proposed("prices"); strings.Contains(skill.Description, "day") {
+		t.Errorf("prices needs no day, and is %+v", skill)
+	}
+}
+
+func TestRenamingAFieldIsNoLift(t *testing.T) {
+	s := proseStudio(t)
+	s.visit(dojo.Wordings()...)
+	rules := strings.Replace(studioRules, "missing: [day]", "missing: [day], skill: book-shoot", 1)
+	s.write("distill.yaml", dojo.Settings+rules)
+	s.run("run", "--rehearse").expect(t, 0)
+	s.run("publish", "--trusted").expect(t, 0)
+	s.write("distill.yaml", strings.NewReplacer("day:", "date:", "[day]", "[date]").Replace(dojo.Settings+rules))
+	s.run("run", "--rehearse").expect(t, 2, "Include: date.", "+0.0 points")
+}
+
 func TestTheReferencesLogsAreLabelledByRehearsalOnce(t *testing.T) {
 	s := emptyStudio(t)
 	s.write("distill.yaml", dojo.Settings)

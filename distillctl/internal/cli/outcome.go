@@ -31,8 +31,8 @@ func writeOutcome(w io.Writer, out loop.Outcome) {
 
 func writeFindings(w io.Writer, out loop.Outcome) {
 	e := out.Record.Evidence
-	fmt.Fprintf(w, "Evidence: %s from %s, %d%% of them labelled. %s wanted something that the site did not answer.\n",
-		term.Count(e.Used, "knock"), term.Count(e.Visitors, "visitor"), percent(e.Labelled, e.Used), term.Count(e.Unmet, "visitor"))
+	fmt.Fprintf(w, "Evidence: %s from %s, %s of them labelled. %s wanted something that the site did not answer.\n",
+		term.Count(e.Used, "knock"), term.Count(e.Visitors, "visitor"), term.Percent(e.Labelled, e.Used), term.Count(e.Unmet, "visitor"))
 	if out.Status != loop.NeedsLabels {
 		writeProposedMenu(w, out.Skills, out.Record.Skills)
 	}
@@ -51,8 +51,6 @@ func writeNext(w io.Writer, out loop.Outcome) {
 	fmt.Fprintf(w, "\nNext: %s\n", out.Next)
 }
 
-func percent(part, whole int) int { return 100 * part / max(whole, 1) }
-
 func writeProposedMenu(w io.Writer, skills []card.Skill, claims []proposal.Claim) {
 	fmt.Fprintln(w, "\nProposed menu:")
 	for _, skill := range skills {
@@ -60,7 +58,7 @@ func writeProposedMenu(w io.Writer, skills []card.Skill, claims []proposal.Claim
 		if i := slices.IndexFunc(claims, func(c proposal.Claim) bool { return c.ID == skill.ID }); i >= 0 {
 			fmt.Fprintf(w, " (%s, %s)", claims[i].Change, term.Count(claims[i].Visitors, "visitor"))
 			for _, field := range claims[i].Retired {
-				fmt.Fprintf(w, "\n    Rehearsal showed that it no longer needs %q.", field.Name)
+				fmt.Fprintf(w, "\n    Rehearsal showed that it answers without %q.", field.Name)
 			}
 		}
 		fmt.Fprintf(w, "\n    %s\n", term.Quote(skill.Description))
@@ -108,7 +106,7 @@ func writeMeasurement(w io.Writer, r measure.Result) {
 		fmt.Fprintf(w, "\n%s, with a simulated visitor and %d held-out requests:\n", how, r.Requests)
 		fmt.Fprintln(w, "  menu\tclean\tanswered\tmissing field\thanded off\trefused")
 		for _, arm := range r.Arms {
-			fmt.Fprintf(w, "  %s\t%d%%\t%d\t%d\t%d\t%d\n", arm.Menu, percent(arm.Clean, r.Requests), arm.Answered, arm.Missing, arm.Handoff, arm.Refused)
+			fmt.Fprintf(w, "  %s\t%s\t%d\t%d\t%d\t%d\n", arm.Menu, term.Percent(arm.Clean, r.Requests), arm.Answered, arm.Missing, arm.Handoff, arm.Refused)
 		}
 		fmt.Fprintf(w, "Clean lift over the current menu: %s\n", r.Lift)
 	}

@@ -46,6 +46,46 @@ func TestAResponderThatIsDownIsNotBlamedOnTheMenu(t *testing.T) {
 	s.run("run", "--rehearse").expect(t, 2, "the responder or the store is failing")
 	down.Store(false)
 	s.run("run", "--rehearse").expect(t, 0, "distillctl publish")
+
+	// An outage that replaces a verdict must not leave the timer with nothing to do.
+	for _, during := range [][]string{{"verify"}, {"run", "--rehearse", "--force"}} {
+		down.Store(true)
+		s.run(during...).expect(t, 2, "the responder or the store is failing")
+		down.Store(false)
+		s.run("run", "--rehearse").expect(t, 0, "pass  lift")
+	}
+}
+
+func TestACapThatIsTooLowIsNamed(t *testing.T) {
+	s := newStudio(t)
+	s.run("run", "--rehearse").expect(t, 0)
+	s.run("verify", "--max-knocks", "20").expect(t, 2, "fit within --max-knocks", "a higher --max-knocks")
+	s.run("run", "--rehearse").expect(t, 0, "Nothing new", "a higher --max-knocks")
+}
+
+func TestASkillThatIsExcludedLateIsNeitherAddedNorChanged(t *testing.T) {
+	s := newStudio(t)
+	s.run("run", "--rehearse").expect(t, 0)
+	s.write("distill.yaml", dojo.Settings+"    exclude: true\n")
+	s.run("publish", "--trusted").expect(t, 2, `adds "prices", which distill.yaml excludes`)
+	s.run("verify").expect(t, 1, `adds "prices", which distill.yaml excludes`)
+
+	s.write("skills.json", `[{"id": "prices", "name": "Prices", "description": "Ask us"}]`)
+	s.run("run", "--rehearse").expect(t, 0, "excluded but already on the card")
+	if skill := s.proposed("prices"); skill.Description != "Ask us" || len(skill.Tags)+len(skill.Examples) > 0 {
+		t.Errorf("the excluded skill became %+v", skill)
+	}
+	s.run("publish", "--trusted").expect(t, 0)
+}
+
+func TestWordsWrittenAfterTheFieldsDoNotDoubleThem(t *testing.T) {
+	s := newStudio(t)
+	s.write("distill.yaml", "samples: {day: Saturday}")
+	s.write("skills.json", `[{"id": "book-shoot", "name": "Book", "description": "Book a shoot. Include: day. It takes an hour."}]`)
+	s.run("run").expect(t, 0)
+	if got, want := s.proposed("book-shoot").Description, "Book a shoot. It takes an hour. Include: day."; got != want {
+		t.Errorf("the description is %q, want %q", got, want)
+	}
 }
 
 func TestAnEstimateDoesNotReplaceAVerdictOnTheSameInput(t *testing.T) {

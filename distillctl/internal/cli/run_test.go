@@ -237,7 +237,7 @@ func TestAFieldOutlivesItsEvidenceUntilRehearsalRetiresIt(t *testing.T) {
 	s.anyDay.Store(true)
 	for _, flag := range []string{"--rehearse", "--force"} {
 		out := s.run("run", "--force", flag).out
-		if skill := s.proposed("book-shoot"); !strings.Contains(out, `no longer needs "day"`) || strings.Contains(fmt.Sprint(skill), "day") {
+		if skill := s.proposed("book-shoot"); !strings.Contains(out, `answers without "day"`) || strings.Contains(fmt.Sprint(skill), "day") {
 			t.Errorf("with %s the field is still there: %+v\n%s", flag, skill, out)
 		}
 	}
@@ -298,7 +298,7 @@ func TestEachObstacleSaysWhatToDo(t *testing.T) {
 	few.run("run").expect(t, 0, "Nothing new")
 	few.visit("I need a shoot")
 	few.run("run").expect(t, 0, "Include: day.")
-	few.run("verify").expect(t, 2, "wait for more visitors")
+	few.run("verify").expect(t, 2, "requests could be held out")
 
 	s := newStudio(t)
 	s.run("verify").expect(t, 1, "no whole proposal")

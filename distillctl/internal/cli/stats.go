@@ -169,5 +169,5 @@ func shareOf(part, whole int, what string) string {
 	if whole == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d%% of %s", part*100/whole, what)
+	return term.Percent(part, whole) + " of " + what
 }

@@ -29,7 +29,7 @@ const whichDayRule = "replies: [{match: Which day, skill: book-shoot, missing: [
 
 func TestStatsAppliesTheOwnersRulesAndLocatesSkippedLines(t *testing.T) {
 	dir := statsDir(t, statsTrace, whichDayRule)
-	run(t, "stats", dir).expect(t, 0, "4 rows in 1 file, from 2027-01-15 08:00 to 2027-01-16 09:00 UTC", "66% of knocks", "1 returning",
+	run(t, "stats", dir).expect(t, 0, "4 rows in 1 file, from 2027-01-15 08:00 to 2027-01-16 09:00 UTC", "67% of knocks", "1 returning",
 		"book-shoot", "day 1", "rate  1", `"a\x1b[2J\nb"`, "Skipped 1 line", "trace.jsonl:3:")
 	run(t, "stats", "--json", filepath.Join(dir, "trace.jsonl")).expect(t, 0, `"card_reads": 1`, `"name": "book-shoot"`, `"line": 3`)
 	run(t, "stats", statsDir(t, statsTrace, "")).expect(t, 0, "No outcome is known for 1 knock")
@@ -46,7 +46,7 @@ func TestAnExportIsReadAgainWithTheSameCounts(t *testing.T) {
 	dir, shared := statsDir(t, statsTrace, whichDayRule), t.TempDir()
 	fixture := filepath.Join(shared, "trace.jsonl")
 	run(t, "export", dir, "--redact", "--out", fixture).expect(t, 0, "Wrote 4 redacted rows", "trace.jsonl:3:")
-	run(t, "stats", shared).expect(t, 0, "4 rows", "66% of knocks", "1 returning", "book-shoot", "day 1", "rate  1")
+	run(t, "stats", shared).expect(t, 0, "4 rows", "67% of knocks", "1 returning", "book-shoot", "day 1", "rate  1")
 	printed := run(t, "export", dir, "--redact").expect(t, 0, "Book for …").out
 	if saved, err := os.ReadFile(fixture); err != nil || string(saved) != printed || strings.Contains(printed, "Priya") {
 		t.Errorf("%v: saved\n%s\nprinted\n%s", err, saved, printed)

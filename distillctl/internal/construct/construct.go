@@ -54,7 +54,9 @@ func Build(ctx context.Context, in Input) ([]card.Skill, proposal.Record, error)
 	skills := slices.Concat(in.Current, b.newSkills())
 	for i, skill := range skills {
 		claim := proposal.Claim{ID: skill.ID, Change: proposal.Kept, Takes: b.ownerAsks(skill)}
-		if e := seen[lex.Label(skill.ID)]; e.Visitors >= evidence.Quorum {
+		if declared, _ := in.Owner.Skill(skill.ID); declared.Exclude {
+			b.gap(proposal.Unused, skill.ID, "", "It is excluded but already on the card, so it is kept as it is. `distillctl skills DIR remove` takes it off.")
+		} else if e := seen[lex.Label(skill.ID)]; e.Visitors >= evidence.Quorum {
 			var err error
 			if skills[i], claim, err = b.build(ctx, skill, e); err != nil {
 				return nil, proposal.Record{}, err

@@ -7,6 +7,7 @@ import (
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/menu"
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/proposal"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/settings"
 	"github.com/caddyagententry/caddy-agent-entry/internal/wire"
 )
 
@@ -20,8 +21,8 @@ func (b *builder) rehearseFields(ctx context.Context, claim *proposal.Claim, ope
 		return nil
 	}
 	// An example that the owner wrote whole may hold the very value in question.
-	bare := openers[slices.IndexFunc(openers, func(o opener) bool { return !o.whole })].text
-	if err := b.discover(ctx, claim, bare); err != nil {
+	bare := slices.DeleteFunc(slices.Clone(openers), func(o opener) bool { return o.whole })
+	if err := b.discover(ctx, claim, bare[0].text); err != nil {
 		return err
 	}
 	return b.retire(ctx, claim, bare)
@@ -49,12 +50,16 @@ func (b *builder) discover(ctx context.Context, claim *proposal.Claim, opener st
 	return nil
 }
 
-// retire drops a field that today's traces alone did not establish, if the skill
-// neither asks for it nor fails without it.
-func (b *builder) retire(ctx context.Context, claim *proposal.Claim, opener string) error {
-	doubtful := slices.DeleteFunc(slices.Clone(claim.Fields), func(f proposal.Field) bool { return !f.Carried && !f.Rehearsed })
+// retire drops a field that the responder's own labels in today's traces did not
+// establish, if the skill neither asks for it nor fails without it.
+func (b *builder) retire(ctx context.Context, claim *proposal.Claim, openers []opener) error {
+	doubtful := slices.DeleteFunc(slices.Clone(claim.Fields), func(f proposal.Field) bool { return !f.Carried && !f.Rehearsed && !b.isFromRule(f) })
 	if len(doubtful) == 0 {
 		return nil
+	}
+	opener, err := b.reaching(ctx, *claim, openers)
+	if opener == "" {
+		return err
 	}
 	asked, err := b.Rehearse(ctx, opener)
 	if err != nil {
@@ -75,4 +80,26 @@ func (b *builder) retire(ctx context.Context, claim *proposal.Claim, opener stri
 		}
 	}
 	return nil
+}
+
+// reaching returns the first opener that the skill answers when it is given every
+// field, or "". One from a request that a rule mislabelled reaches another skill.
+func (b *builder) reaching(ctx context.Context, claim proposal.Claim, openers []opener) (string, error) {
+	facts, _ := b.samples(claim.Fields, 0)
+	for _, o := range openers {
+		answer, err := b.Rehearse(ctx, menu.Example(o.text, facts))
+		if err != nil {
+			return "", err
+		}
+		if answer.AnsweredBy(claim.ID) {
+			return o.text, nil
+		}
+	}
+	return "", nil
+}
+
+// isFromRule reports whether a replies rule names a field. Such a rule may have
+// given the question to the wrong skill.
+func (b *builder) isFromRule(field proposal.Field) bool {
+	return slices.ContainsFunc(b.Owner.Replies, func(rule settings.Rule) bool { return slices.Contains(rule.Missing, field.Name) })
 }

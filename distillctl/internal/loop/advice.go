@@ -63,6 +63,8 @@ func (j *job) next(out Outcome) string {
 		return "The requests are labelled by rehearsal. " + j.howToRehearse()
 	case out.Record.Verdict.Menu == out.Record.Verdict.Current:
 		return "The proposal is the current menu, so there is nothing to publish. Run again when more visitors have knocked."
+	case j.capped:
+		return fmt.Sprintf("Too few requests fit in %d knocks. Run `distillctl verify %s` with a higher --max-knocks.", j.MaxKnocks, dir)
 	case out.Record.Verdict.Requests < measure.MinCases:
 		return fmt.Sprintf("Too few different requests to measure with: it takes about %d. Run again when more visitors have knocked, or write the menu yourself with `distillctl skills %s add`.", 2*measure.MinCases+evidence.Quorum, dir)
 	case out.Status == Failed:

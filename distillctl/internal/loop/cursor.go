@@ -43,10 +43,16 @@ func (j *job) inputs() inputs {
 	}
 }
 
+func (j *job) loadCursor() (last cursor, ok bool) {
+	data, err := textfile.Read(filepath.Join(j.Site.Dir, cursorFile), 1<<20)
+	ok = err == nil && json.Unmarshal(data, &last) == nil
+	return last, ok
+}
+
 // lastRun reports whether the last run had the same inputs, and its proposal is still there.
 func (j *job) lastRun(now inputs) (last cursor, same bool) {
-	data, err := textfile.Read(filepath.Join(j.Site.Dir, cursorFile), 1<<20)
-	if j.Force || j.DryRun || err != nil || json.Unmarshal(data, &last) != nil {
+	last, ok := j.loadCursor()
+	if j.Force || j.DryRun || !ok {
 		return last, false
 	}
 	// An estimate has nothing to add to a rehearsal that passed, and would replace its verdict.
@@ -65,6 +71,9 @@ func (j *job) lastRun(now inputs) (last cursor, same bool) {
 }
 
 func (j *job) saveCursor(now inputs, out Outcome) error {
+	if j.doorErr != nil {
+		now.Flags = "unfinished" // a door that was down may be up next time
+	}
 	data, err := json.Marshal(cursor{now, out.Status, out.Next}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err

@@ -37,6 +37,7 @@ type job struct {
 	door *rehearse.Rehearser // while rehearsing
 	// doorErr is why the rehearsal could not start, or could not go on.
 	doorErr error
+	capped  bool // --max-knocks left too few requests to measure with
 	bar     *term.Bar
 	lock    *flock.Flock
 

@@ -53,15 +53,47 @@ func (j *job) supposedSamples(p proposal.Proposal) map[string][]string {
 }
 
 func (j *job) trial(p proposal.Proposal, held []evidence.Request, samples map[string][]string) measure.Trial {
+	samples = withPublishedSamples(samples, j.current)
 	t := measure.Trial{Bag: simulated.Bag(samples), Takes: map[string][]string{}}
 	for _, r := range held {
 		t.Cases = append(t.Cases, measure.Case{Text: r.Text, Label: r.Label})
 	}
 	for _, claim := range p.Record.Skills {
 		declared, _ := j.owner.Skill(claim.ID)
-		t.Takes[lex.Label(claim.ID)] = slices.Concat(claim.Takes, declared.Optional)
+		t.Takes[lex.Label(claim.ID)] = slices.Concat(claim.Takes, declared.Optional, formerNames(claim, samples))
 	}
 	return t
+}
+
+// withPublishedSamples adds the values in the current menu's examples, for fields
+// that have lost their sample. A menu whose fields the visitor cannot give is beaten too easily.
+func withPublishedSamples(samples map[string][]string, current []card.Skill) map[string][]string {
+	samples = maps.Collect(maps.All(samples))
+	for _, skill := range current {
+		_, asked := menu.SplitDescription(skill.Description)
+		for _, example := range skill.Examples {
+			for _, fact := range menu.Facts(example) {
+				if slices.Contains(asked, fact.Label) && len(samples[fact.Label]) == 0 {
+					samples[fact.Label] = []string{fact.Value}
+				}
+			}
+		}
+	}
+	return samples
+}
+
+// formerNames returns the retired fields that have the value of a required one.
+// They were renamed, so to give them discloses nothing more.
+func formerNames(claim proposal.Claim, samples map[string][]string) (labels []string) {
+	for _, retired := range claim.Retired {
+		label := lex.Label(retired.Name)
+		if len(samples[label]) > 0 && slices.ContainsFunc(claim.Fields, func(f proposal.Field) bool {
+			return slices.Contains(samples[lex.Label(f.Name)], samples[label][0])
+		}) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
 }
 
 func countExamples(skills []card.Skill) (n int) {
@@ -77,6 +109,7 @@ func (j *job) rehearse(ctx context.Context, p proposal.Proposal, t measure.Trial
 	plan := t.Plan(j.current, p.Skills, j.MaxKnocks-j.door.Knocks()-examples)
 	j.notef("Sent so far: %d. Measuring takes %s more, for %s and %s.", j.door.Knocks(), term.Count(examples+plan.Knocks(), "knock"), term.Count(examples, "example"), term.Count(plan.Requests, "held-out request"))
 	j.showProgress(examples + plan.Knocks())
+	j.capped = plan.Capped()
 
 	doorCheck, err := j.checkDoor(ctx)
 	if err != nil {

@@ -39,8 +39,7 @@ func Run(ctx context.Context, o Options) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
-	// A door that was down may be up next time.
-	if o.DryRun || j.doorErr != nil {
+	if o.DryRun {
 		return out, nil
 	}
 	return out, j.saveCursor(j.inputs(), out)

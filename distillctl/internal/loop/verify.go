@@ -27,6 +27,9 @@ func Verify(ctx context.Context, o Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if err := proposal.CheckExcluded(p.Skills, j.current, j.owner); err != nil {
+		return Outcome{}, err
+	}
 	held, err := j.findHeldOut(ctx, p.Record.HeldOut)
 	if err != nil {
 		return Outcome{}, err
@@ -61,7 +64,13 @@ func Verify(ctx context.Context, o Options) (Outcome, error) {
 	if err := p.Record.Save(o.Site.Dir); err != nil {
 		return Outcome{}, err
 	}
-	return out, j.writeReport(&out)
+	if err := j.writeReport(&out); err != nil {
+		return Outcome{}, err
+	}
+	if last, ok := j.loadCursor(); ok {
+		return out, j.saveCursor(last.inputs, out)
+	}
+	return out, nil
 }
 
 // findHeldOut reads the requests that the proposal was made without. The proposal

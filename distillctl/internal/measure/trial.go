@@ -125,11 +125,17 @@ func (t Trial) Plan(current, proposal []card.Skill, maxKnocks int) Plan {
 // Knocks is the number of knocks that Run sends.
 func (p Plan) Knocks() int { return len(p.sends) }
 
+// Capped reports whether the cap on knocks alone leaves too few requests to measure with.
+func (p Plan) Capped() bool { return p.Requests < MinCases && len(p.trial.Cases) >= MinCases }
+
 // Run sends the knocks and applies the gates on lift.
 func (p Plan) Run(ctx context.Context, ask Asker) (Result, error) {
 	if p.Requests < MinCases {
-		return Result{Requests: p.Requests, Checks: []Check{{"lift", false, fmt.Sprintf(
-			"only %d requests could be held out, and measuring takes %d; wait for more visitors, or raise --max-knocks", p.Requests, MinCases)}}}, nil
+		cause := "labelled requests could be held out"
+		if p.Capped() {
+			cause = "requests fit within --max-knocks"
+		}
+		return Result{Requests: p.Requests, Checks: []Check{{"lift", false, fmt.Sprintf("only %d %s, and measuring takes %d", p.Requests, cause, MinCases)}}}, nil
 	}
 	answers := make([]Answer, len(p.sends))
 	group, ctx := errgroup.WithContext(ctx)

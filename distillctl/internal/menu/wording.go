@@ -10,7 +10,7 @@ import (
 // Published menus hold this wording, and later runs read it back to tell the
 // owner's words from the distiller's. It never changes.
 var (
-	includeSentence = regexp.MustCompile(`(?:^|\s)Include: ([^.:]+)\.\s*$`)
+	includeSentence = regexp.MustCompile(`(?s)^(?:(.*)\s)?Include: ([^.:]+)\.(?:\s+(.*))?$`)
 	exampleFacts    = regexp.MustCompile(`\s*\([^():]+: .*\)$`)
 	onlyFacts       = regexp.MustCompile(`^` + exampleFacts.String())
 )
@@ -23,18 +23,18 @@ func Describe(words string, labels []string) string {
 	return strings.TrimSpace(lex.Sentence(words) + " Include: " + strings.Join(labels, ", ") + ".")
 }
 
-// SplitDescription undoes Describe.
+// SplitDescription undoes Describe, also when the owner has since written more after it.
 func SplitDescription(description string) (words string, labels []string) {
-	at := includeSentence.FindStringSubmatchIndex(description)
-	if at == nil {
+	parts := includeSentence.FindStringSubmatch(description)
+	if parts == nil {
 		return description, nil
 	}
-	for field := range strings.SplitSeq(description[at[2]:at[3]], ",") {
+	for field := range strings.SplitSeq(parts[2], ",") {
 		if label := lex.Label(field); label != "" {
 			labels = append(labels, label)
 		}
 	}
-	return description[:at[0]], labels
+	return strings.TrimSpace(parts[1] + " " + parts[3]), labels
 }
 
 // A Fact is a value for a field.
@@ -59,6 +59,17 @@ func Opener(example string) string {
 		example = strings.TrimSpace(example[:at])
 	}
 	return exampleFacts.ReplaceAllString(example, "")
+}
+
+// Facts returns what Example added.
+func Facts(example string) (facts []Fact) {
+	aside := strings.TrimSpace(strings.TrimPrefix(example, Opener(example)))
+	for pair := range strings.SplitSeq(strings.TrimSuffix(strings.TrimPrefix(aside, "("), ")"), "; ") {
+		if label, value, ok := strings.Cut(pair, ": "); ok {
+			facts = append(facts, Fact{lex.Label(label), value})
+		}
+	}
+	return facts
 }
 
 // lastAside is where the bracket opens that closes at the end of text, or -1.

@@ -30,6 +30,16 @@ func Unvouched(skills, current []card.Skill, owner settings.Settings) []string {
 	return names
 }
 
+// CheckExcluded fails a menu that adds a skill which the owner has excluded.
+func CheckExcluded(skills, current []card.Skill, owner settings.Settings) error {
+	for _, skill := range skills {
+		if declared, _ := owner.Skill(skill.ID); declared.Exclude && !VouchesForSkill(skill.ID, current, settings.Settings{}) {
+			return fmt.Errorf("the proposal adds %q, which %s excludes; make a new one with `distillctl run`, or take the skill out of it", skill.ID, settings.File)
+		}
+	}
+	return nil
+}
+
 // VouchesForSkill reports whether the owner has written a skill's id.
 func VouchesForSkill(id string, current []card.Skill, owner settings.Settings) bool {
 	label := lex.Label(id)

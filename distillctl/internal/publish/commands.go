@@ -28,7 +28,7 @@ func (s Service) Publish(ctx context.Context) (Result, error) {
 		if menu.Hash(t.redactor(true).skills(p.Skills)) == t.hash {
 			return t.howToOnly(p)
 		}
-		if err := p.Unproven(s.Site, t.skills); err != nil {
+		if err := cmp.Or(proposal.CheckExcluded(p.Skills, t.skills, t.owner), p.Unproven(s.Site, t.skills)); err != nil {
 			return plan{}, blocked(err.Error())
 		}
 		record, err := p.Record.Marshal()

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/measure"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
 )
 
 type lift struct {
@@ -38,7 +39,7 @@ func chartLift(r measure.Result) lift {
 		if name == measure.Proposal {
 			tone = "accent"
 		}
-		l.Rates = append(l.Rates, row{name, armNotes[name], percent(arm.Clean, r.Requests),
+		l.Rates = append(l.Rates, row{name, armNotes[name], term.Percent(arm.Clean, r.Requests),
 			stack(r.Requests, segment{Label: "clean", Tone: tone, N: arm.Clean})})
 	}
 	l.Intervals = place([]interval{

@@ -13,7 +13,7 @@ import (
 var helpers = template.FuncMap{
 	"number":  number,
 	"count":   count,
-	"percent": percent,
+	"percent": term.Percent,
 	"points":  points,
 	"clip":    clip,
 	"spans":   spans,
@@ -83,18 +83,6 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return number(n) + " " + noun
-}
-
-// percent never rounds some to none, or most to all.
-func percent(part, whole int) string {
-	switch s := share(part, whole); {
-	case s > 0 && s < 1:
-		return "<1%"
-	case s > 99 && s < 100:
-		return ">99%"
-	default:
-		return fmt.Sprintf("%.0f%%", s)
-	}
 }
 
 func points(p float64) string {

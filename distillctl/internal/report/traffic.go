@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/stats"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/term"
 )
 
 const (
@@ -85,7 +86,7 @@ func funnel(f stats.Funnel) []row {
 		if f.Knocks == 0 {
 			return ""
 		}
-		return percent(n, f.Knocks) + " of knocks"
+		return term.Percent(n, f.Knocks) + " of knocks"
 	}
 	return []row{
 		step("card reads", "agents looked at the menu", "plain", f.CardReads),

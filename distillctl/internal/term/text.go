@@ -41,3 +41,15 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// Percent spells a share, and never rounds some to none, or most to all.
+func Percent(part, whole int) string {
+	switch share := 100 * float64(part) / float64(max(whole, 1)); {
+	case share > 0 && share < 1:
+		return "<1%"
+	case share > 99 && share < 100:
+		return ">99%"
+	default:
+		return strconv.FormatFloat(share, 'f', 0, 64) + "%"
+	}
+}
