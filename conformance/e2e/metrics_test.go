@@ -107,6 +107,10 @@ func TestDroppedTraceRowsAreCounted(t *testing.T) {
 	c.Start(site("", byURL+"trace trace {\nroll_size 1MiB\n}\n", ""))
 	door := c.Door(c.URL)
 	const none = `trace_dropped_rows_total{door="$SITE"} 0`
+	// A file is opened with its first row, and that would make the directory again.
+	wantEcho(t, door, "hello")
+	waitForRows(t, c.Path("trace/visits.jsonl"), 1)
+	waitForRows(t, c.Path("trace/trace.jsonl"), 1)
 	wantMetrics(t, c, none)
 
 	// With a file in the directory's place, the next roll fails.
