@@ -117,11 +117,14 @@ func (c *Caddy) Reload(caddyfile string) error {
 	c.t.Helper()
 	// A kept connection would race with the old server's closing of it.
 	defer c.clients.closeIdle()
-	if err := c.try(caddyfile, "reload", "--force", "--address", c.Admin); err != nil {
-		return err
+	err := c.try(caddyfile, "reload", "--force", "--address", c.Admin)
+	if err == nil {
+		c.writeCaddyfile(c.caddyfile, caddyfile)
 	}
-	c.writeCaddyfile(c.caddyfile, caddyfile)
-	return nil
+	// Caddy may answer before it closes its old sockets, and Linux resets a
+	// connection that it has queued on one of them.
+	Eventually(c.t, "the old listeners to close", func() bool { return !listensTwice(c.t, c.PID()) })
+	return err
 }
 
 // Validate runs `caddy validate`. The error holds what the command printed.

@@ -1,8 +1,10 @@
 package caddytest
 
 import (
+	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -50,6 +52,40 @@ func processRSS(t testing.TB, pid int) int64 {
 		t.Fatal(err)
 	}
 	return int64(stat.ResidentMemory())
+}
+
+// listensTwice reports whether a process has two listening sockets on one address.
+func listensTwice(t testing.TB, pid int) bool {
+	t.Helper()
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := proc.FileDescriptorTargets()
+	if err != nil {
+		t.Fatal(err)
+	}
+	fs, err := procfs.NewDefaultFS()
+	if err != nil {
+		t.Fatal(err)
+	}
+	v4, err := fs.NetTCP()
+	if err != nil {
+		t.Fatal(err)
+	}
+	v6, _ := fs.NetTCP6() // absent on a machine with no IPv6
+	const listening = 0x0a
+	seen := map[string]bool{}
+	for _, socket := range slices.Concat(v4, v6) {
+		if socket.St == listening && slices.Contains(files, fmt.Sprintf("socket:[%d]", socket.Inode)) {
+			address := fmt.Sprint(socket.LocalAddr, socket.LocalPort)
+			if seen[address] {
+				return true
+			}
+			seen[address] = true
+		}
+	}
+	return false
 }
 
 // endWithParent covers a test binary that panics or times out, and so runs no clean-up.

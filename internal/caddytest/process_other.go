@@ -26,4 +26,6 @@ func processRSS(t testing.TB, _ int) int64 {
 	return 0
 }
 
+func listensTwice(testing.TB, int) bool { return false }
+
 func endWithParent(*exec.Cmd) {}
