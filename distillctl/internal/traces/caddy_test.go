@@ -53,11 +53,13 @@ func TestEachKnockIsReadOnceWhileCaddyWritesRollsAndCompresses(t *testing.T) {
 						read = append(read, number)
 					}
 				})
-				if must(t, err); s.Skipped > 0 || len(read) < len(earlier) || !slices.Equal(read[:len(earlier)], earlier) {
+				// The row that Caddy is writing just now may be torn, and no other.
+				torn := s.Skipped == 1 && s.Faults[0].File == "trace.jsonl" && strings.Contains(s.Faults[0].Cause, "cut off")
+				if must(t, err); s.Skipped > 0 && !torn || len(read) < len(earlier) || !slices.Equal(read[:len(earlier)], earlier) {
 					t.Fatalf("read %v after %v: %+v", read, earlier, s)
 				}
 				earlier = read
-				return len(read) >= knocks && len(rolled) >= 5
+				return !torn && len(read) >= knocks && len(rolled) >= 5
 			})
 			// A row is queued after its reply, so the next knock's can overtake it.
 			if got, want := slices.Sorted(slices.Values(earlier)), slices.Sorted(slices.Values(numbers(0, knocks))); !slices.Equal(got, want) {
