@@ -69,11 +69,11 @@ func listensTwice(t testing.TB, pid int) bool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	v4, err := fs.NetTCP()
+	v4, err := fs.NetTCP() //nolint:staticcheck // its successor is a netlink dependency, and this is fast enough
 	if err != nil {
 		t.Fatal(err)
 	}
-	v6, _ := fs.NetTCP6() // absent on a machine with no IPv6
+	v6, _ := fs.NetTCP6() //nolint:staticcheck // as above; it fails on a machine with no IPv6
 	const listening = 0x0a
 	seen := map[string]bool{}
 	for _, socket := range slices.Concat(v4, v6) {
