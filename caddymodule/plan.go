@@ -57,31 +57,35 @@ var placeholder = regexp.MustCompile(`\{(env|file|system|http)\.[^{}]+\}`)
 // name with no dot or slash for a part of the request's path.
 const fileShorthand = "{http.request.uri.path.file."
 
-// expand fills in an option's placeholders. One that gives nothing is a mistake.
+// expand fills in an option's placeholders, and gives it plain line ends.
 func (p *problems) expand(option, value string) string {
-	return placeholder.ReplaceAllStringFunc(value, func(name string) string {
-		if file, ok := strings.CutPrefix(name, fileShorthand); ok {
-			name = "{file." + file
-		}
-		if strings.HasPrefix(name, "{http.") {
-			p.addf(option, "%s belongs to a request, and options are read once, at start-up; write the value itself, {env.NAME} or {file.PATH}", name)
-			return name
-		}
-		filled, err := caddy.NewReplacer().ReplaceOrErr(name, true, true)
-		switch isFile := strings.HasPrefix(name, "{file."); {
-		case err != nil && isFile:
-			p.addf(option, "%s resolves to nothing; write the file, and let Caddy's user read it", name)
-		case err != nil:
-			p.addf(option, "%s resolves to nothing; set the variable in Caddy's own environment, which takes a restart and not a reload", name)
-		case isFile:
-			text, err := textfile.Decode([]byte(filled))
-			p.add(option, err)
-			return strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
-		default:
-			return filled
-		}
+	value = placeholder.ReplaceAllStringFunc(value, func(name string) string { return p.resolve(option, name) })
+	return strings.ReplaceAll(value, "\r\n", "\n")
+}
+
+// resolve returns a placeholder's value. One that gives nothing is a mistake.
+func (p *problems) resolve(option, name string) string {
+	if file, ok := strings.CutPrefix(name, fileShorthand); ok {
+		name = "{file." + file
+	}
+	if strings.HasPrefix(name, "{http.") {
+		p.addf(option, "%s belongs to a request, and options are read once, at start-up; write the value itself, {env.NAME} or {file.PATH}", name)
 		return name
-	})
+	}
+	filled, err := caddy.NewReplacer().ReplaceOrErr(name, true, true)
+	switch isFile := strings.HasPrefix(name, "{file."); {
+	case err != nil && isFile:
+		p.addf(option, "%s resolves to nothing; write the file, and let Caddy's user read it", name)
+	case err != nil:
+		p.addf(option, "%s resolves to nothing; set the variable in Caddy's own environment, which takes a restart and not a reload", name)
+	case isFile:
+		text, err := textfile.Decode([]byte(filled))
+		p.add(option, err)
+		return strings.TrimRight(string(text), "\r\n")
+	default:
+		return filled
+	}
+	return name
 }
 
 func (p *problems) path(option, value string) string {

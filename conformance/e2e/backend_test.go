@@ -159,6 +159,20 @@ func TestAKeyFileGivesTheSameHeaderHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestASystemPromptOfSeveralLinesIsTheSameWithCRLF(t *testing.T) {
+	t.Parallel()
+	c, backend := newCaddy(t, func(w http.ResponseWriter, _ caddytest.Call) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"choices": [{"message": {"role": "assistant", "content": "Hi"}}]}`)
+	})
+	c.Start(site("", "responder {$RESPONDER} {\nformat openai\nmodel small\nsystem \"Be brief.\r\nBe kind.\"\n}", ""))
+	door := c.Door(c.URL)
+	answered(t, door, fromStranger(door, "Hello"))
+	if body := string(backend.Last().Body); !strings.Contains(body, `"Be brief.\nBe kind."`) {
+		t.Errorf("the backend got %s", body)
+	}
+}
+
 func TestTheOwnerIsWarnedOfABackendThatCannotSeeRehearsals(t *testing.T) {
 	t.Parallel()
 	const (
