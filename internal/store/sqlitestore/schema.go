@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -82,7 +83,7 @@ func inspect(path string, thorough bool) (err error) {
 	if _, err = isBlank(db); err == nil && thorough {
 		err = db.QueryRow("PRAGMA quick_check(1)").Scan(&verdict)
 	}
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok && (failure.Code()&0xff == sqlite3.SQLITE_CORRUPT || failure.Code() == sqlite3.SQLITE_NOTADB) {
+	if failure, ok := failedWith(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB); ok {
 		verdict = failure.Error()
 	}
 	if verdict != "ok" {
@@ -93,10 +94,16 @@ func inspect(path string, thorough bool) (err error) {
 
 // explain adds the usual cause to the errors for which SQLite gives none.
 func explain(err error) error {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok && (failure.Code()&0xff == sqlite3.SQLITE_CANTOPEN || failure.Code()&0xff == sqlite3.SQLITE_READONLY) {
+	if _, ok := failedWith(err, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY); ok {
 		return fmt.Errorf("%w; check permissions: Caddy's user must be able to write the file, its -wal and -shm files and their directory", err)
 	}
 	return err
+}
+
+// failedWith returns SQLite's own error, if its primary result code is one of codes.
+func failedWith(err error, codes ...int) (*sqlite.Error, bool) {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return failure, ok && slices.Contains(codes, failure.Code()&0xff)
 }
 
 type querier interface {
