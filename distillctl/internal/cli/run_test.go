@@ -298,7 +298,7 @@ func TestEachObstacleSaysWhatToDo(t *testing.T) {
 	few.run("run").expect(t, 0, "Nothing new")
 	few.visit("I need a shoot")
 	few.run("run").expect(t, 0, "Include: day.")
-	few.run("verify").expect(t, 2, "requests could be held out")
+	few.run("verify").expect(t, 2, "requests could be held out", "Next: Add the lines shown")
 
 	s := newStudio(t)
 	s.run("verify").expect(t, 1, "no whole proposal")
