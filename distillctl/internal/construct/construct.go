@@ -82,7 +82,7 @@ func (b *builder) newSkills() (skills []card.Skill) {
 	slices.SortStableFunc(reported, func(a, b evidence.Skill) int { return cmp.Compare(b.Visitors, a.Visitors) })
 	var unvouched, left int
 	for _, e := range reported {
-		if declared, _ := b.Owner.Skill(e.Name); declared.Exclude || proposal.VouchesForSkill(e.Name, b.Current, settings.Settings{}) {
+		if declared, _ := b.Owner.Skill(e.Name); declared.Exclude || menu.Has(b.Current, e.Name) {
 			continue
 		}
 		vouched := proposal.VouchesForSkill(e.Name, nil, b.Owner)

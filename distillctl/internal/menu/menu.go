@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caddyagententry/caddy-agent-entry/card"
+	"github.com/caddyagententry/caddy-agent-entry/distillctl/internal/lex"
 )
 
 // Marshal returns the text of a skills file.
@@ -36,6 +37,12 @@ func Find(skills []card.Skill, id string) (card.Skill, bool) {
 		return card.Skill{}, false
 	}
 	return skills[i], true
+}
+
+// Has reports whether a menu holds a skill, under any spelling of its id.
+func Has(skills []card.Skill, id string) bool {
+	label := lex.Label(id)
+	return slices.ContainsFunc(skills, func(s card.Skill) bool { return lex.Label(s.ID) == label })
 }
 
 // Texts returns everything that a skill says.

@@ -33,7 +33,7 @@ func Unvouched(skills, current []card.Skill, owner settings.Settings) []string {
 // CheckExcluded fails a menu that adds a skill which the owner has excluded.
 func CheckExcluded(skills, current []card.Skill, owner settings.Settings) error {
 	for _, skill := range skills {
-		if declared, _ := owner.Skill(skill.ID); declared.Exclude && !VouchesForSkill(skill.ID, current, settings.Settings{}) {
+		if declared, _ := owner.Skill(skill.ID); declared.Exclude && !menu.Has(current, skill.ID) {
 			return fmt.Errorf("the proposal adds %q, which %s excludes; make a new one with `distillctl run`, or take the skill out of it", skill.ID, settings.File)
 		}
 	}
@@ -44,8 +44,7 @@ func CheckExcluded(skills, current []card.Skill, owner settings.Settings) error 
 func VouchesForSkill(id string, current []card.Skill, owner settings.Settings) bool {
 	label := lex.Label(id)
 	_, declared := owner.Skills[label]
-	return declared ||
-		slices.ContainsFunc(current, func(s card.Skill) bool { return lex.Label(s.ID) == label }) ||
+	return declared || menu.Has(current, id) ||
 		slices.ContainsFunc(owner.Replies, func(r settings.Rule) bool { return lex.Label(r.Skill) == label })
 }
 
